@@ -9,6 +9,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/render"
+	"tuskfs/internal/panics"
 )
 
 // A Suite tests one format.
@@ -110,6 +111,9 @@ func (s Suite) survive(t *testing.T, data []byte, req format.Request) {
 		}
 		return err
 	})
+	if caught, ok := errors.AsType[*panics.Error](err); ok {
+		t.Fatalf("%v\n%s", caught, caught.Stack)
+	}
 	if err != nil && !format.IsDamage(err) && !errors.Is(err, errLongView) && !errors.Is(err, format.ErrLimit) {
 		t.Fatalf("the error is not a *format.Error: %v", err)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/render"
+	"tuskfs/internal/panics"
 )
 
 // Verify checks the contract of package format on an undamaged file, and returns its JSON lines.
@@ -37,6 +38,7 @@ func (s Suite) Verify(t testing.TB, data []byte) []byte {
 	v.columns()
 	v.salvage()
 	v.failures()
+	v.panics()
 	v.truncations()
 	return v.view
 }
@@ -225,11 +227,16 @@ type failingSource struct {
 	source
 	reads  atomic.Int64
 	failAt int64
+	// panics makes that read panic instead.
+	panics bool
 }
 
 func (s *failingSource) ReadAt(p []byte, off int64) (int, error) {
 	if s.reads.Add(1) != s.failAt {
 		return s.source.ReadAt(p, off)
+	}
+	if s.panics {
+		panic(errOutage)
 	}
 	n, _ := s.source.ReadAt(p, off)
 	return n / 2, errOutage
@@ -255,6 +262,25 @@ func (v *verifier) failures() {
 			want = want[:min(len(got), len(want))]
 		}
 		Equal(v.t, what, got, want)
+	}
+}
+
+// panics checks that a panic on any goroutine of the decoder reaches the caller, and is not salvaged as damage.
+func (v *verifier) panics() {
+	counted := &failingSource{source: source{data: v.data}}
+	req := format.Request{Salvage: func(damage *format.Error) { v.t.Errorf("a panic is salvaged as damage: %v", damage) }}
+	_, err := JSON(v.format, counted, req)
+	v.must("counting reads", err)
+	reads := v.random.Perm(int(counted.reads.Load()))
+	for _, read := range reads[:min(len(reads), 2)] {
+		src := &failingSource{source: counted.source, failAt: int64(read + 1), panics: true}
+		err := panics.Guard(func() error {
+			_, err := JSON(v.format, src, req)
+			return err
+		})
+		if _, ok := errors.AsType[*panics.Error](err); !ok || format.IsDamage(err) {
+			v.t.Fatalf("with read %d panicking, the error is %v", read+1, err)
+		}
 	}
 }
 

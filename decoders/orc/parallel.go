@@ -19,7 +19,9 @@ func each(n int, parallel bool, do func(i int) error) error {
 		return nil
 	}
 	errs := make([]error, n)
-	columnar.Each(n, true, func(i int) { errs[i] = do(i) })
+	if err := columnar.Each(n, true, func(i int) { errs[i] = do(i) }); err != nil {
+		return err
+	}
 	return firstFault(errs)
 }
 

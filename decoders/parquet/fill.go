@@ -23,7 +23,7 @@ func (s *scanner) budget() int {
 }
 
 // fillColumns lets the columns decode ahead, and returns how many rows all of them have ready.
-func (s *scanner) fillColumns() int {
+func (s *scanner) fillColumns() (int, error) {
 	budget, want := s.budget(), int64(probeRows)
 	if s.rowCost > 0 {
 		want = max(int64(budget)/s.rowCost, 1)
@@ -31,17 +31,20 @@ func (s *scanner) fillColumns() int {
 	rows := int(min(want, s.groups[s.group].NumRows-s.at))
 	work := s.shareAllowances(budget)
 	s.oversize.Store(0)
-	columnar.Each(len(s.columns), work >= parallelCost, func(i int) {
+	err := columnar.Each(len(s.columns), work >= parallelCost, func(i int) {
 		s.columns[i].claimed = 0
 		s.fits[i] = s.columns[i].ready(s.at, rows)
 	})
+	if err != nil {
+		return 0, err
+	}
 	for i, fit := range s.fits {
 		if err := s.columns[i].err; err != nil && !format.IsDamage(err) {
-			return 0
+			return 0, err
 		}
 		rows = min(rows, fit)
 	}
-	return rows
+	return rows, nil
 }
 
 // shareAllowances gives each column an equal part, and more by its size. It returns the size of them all.

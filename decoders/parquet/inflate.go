@@ -2,13 +2,13 @@ package parquet
 
 import (
 	"hash/crc32"
-	"runtime"
 	"slices"
 
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/internal/columnar"
+	"tuskfs/internal/cores"
 )
 
 // Memory is set aside on a page header's word alone, up to this size or this expansion.
@@ -73,7 +73,10 @@ func (c *chunkReader) inflateFrom(ref *pageRef) error {
 			return err
 		}
 	}
-	columnar.Each(len(queue), true, func(i int) { queue[i].body, queue[i].err = c.expand(queue[i].ref, stored[i]) })
+	expand := func(i int) { queue[i].body, queue[i].err = c.expand(queue[i].ref, stored[i]) }
+	if err := columnar.Each(len(queue), true, expand); err != nil {
+		return err
+	}
 	if c.queue = queue; queue[len(queue)-1].ref.end >= c.chunk.end() {
 		c.fetch.release()
 	}
@@ -81,7 +84,7 @@ func (c *chunkReader) inflateFrom(ref *pageRef) error {
 }
 
 func (c *chunkReader) wantsMore(last *pageRef, count, room int) bool {
-	return room > 0 && count < min(c.served, runtime.GOMAXPROCS(0)) && last.end < c.chunk.end() &&
+	return room > 0 && count < min(c.served, cores.Count()) && last.end < c.chunk.end() &&
 		last.UncompressedSize >= parallelCost && c.chunk.Meta.Codec != spec.Uncompressed
 }
 

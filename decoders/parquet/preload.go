@@ -2,10 +2,10 @@ package parquet
 
 import (
 	"io"
-	"runtime"
 	"sync/atomic"
 
 	"tuskfs/decoders/internal/columnar"
+	"tuskfs/internal/cores"
 )
 
 // A preloader reads the large dictionaries of several row groups at once. Documents in groups of a thousand rows,
@@ -27,15 +27,15 @@ func (p *preloader) take(chunk *columnChunk) *dictionary {
 }
 
 // load does nothing while earlier dictionaries are waiting to be taken. A failure is left for the scan to meet.
-func (p *preloader) load(groups []rowGroup) {
+func (p *preloader) load(groups []rowGroup) error {
 	if p.entered++; len(p.loaded) > 0 {
-		return
+		return nil
 	}
 	readers := p.readers(groups[:min(len(groups), p.entered)])
-	if len(readers) < 2 || len(readers) > runtime.GOMAXPROCS(0) {
-		return // The columns of one group fill the cores, or there is nothing to share.
+	if len(readers) < 2 || len(readers) > cores.Count() {
+		return nil // The columns of one group fill the cores, or there is nothing to share.
 	}
-	columnar.Each(len(readers), true, func(i int) {
+	err := columnar.Each(len(readers), true, func(i int) {
 		_ = readers[i].loadDictionary()
 		readers[i].fetch.release()
 	})
@@ -45,6 +45,7 @@ func (p *preloader) load(groups []rowGroup) {
 			p.loaded[r.chunk] = r.dictionary
 		}
 	}
+	return err
 }
 
 // readers returns one for each large dictionary of as many groups as there are cores for.
@@ -53,7 +54,7 @@ func (p *preloader) readers(groups []rowGroup) (readers []*chunkReader) {
 	held.Store(maxHeld - allQueues) // which leaves them allQueues together
 	for i, group := range groups {
 		known := len(readers)
-		if len(group.Columns) != len(groups[0].Columns) || i > 0 && known+known/i > runtime.GOMAXPROCS(0) {
+		if len(group.Columns) != len(groups[0].Columns) || i > 0 && known+known/i > cores.Count() {
 			break
 		}
 		for _, leaf := range p.leaves {

@@ -17,9 +17,9 @@ func unlessDamage(err error) error {
 	return err
 }
 
-// recover moves to the first row after the damaged page whose number is certain, or else to the end of
+// skipDamage moves to the first row after the damaged page whose number is certain, or else to the end of
 // the row group. A guess could pair one row's values with another's.
-func (c *column) recover() (err error) {
+func (c *column) skipDamage() (err error) {
 	if c.restarts == nil {
 		if c.restarts, err = c.findRestarts(); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"tuskfs/decoders/format"
@@ -119,12 +120,14 @@ func (s *scanner) step() (*batch, error) {
 	case !s.entered:
 		return nil, s.enterGroup()
 	}
-	rows := s.fillColumns()
+	rows, err := s.fillColumns()
+	if err != nil {
+		return nil, err
+	}
 	if rows == 0 {
 		return nil, s.passDamage()
 	}
 	b := s.takeBatch(rows)
-	var err error
 	if s.req.Salvage != nil {
 		err = b.assemble()
 	}
@@ -187,7 +190,9 @@ func (s *scanner) enterGroup() error {
 	for i := range s.columns {
 		s.columns[i].dropDictionary()
 	}
-	s.preload.load(s.groups[s.group:])
+	if err := s.preload.load(s.groups[s.group:]); err != nil {
+		return err
+	}
 	s.openColumns()
 	return nil
 }
@@ -219,20 +224,11 @@ func (s *scanner) openColumns() {
 
 // passDamage returns what keeps a column from giving a row. When salvaging, it moves past that instead.
 func (s *scanner) passDamage() error {
-	var stuck *column
-	for i := range s.columns {
-		c := &s.columns[i]
-		if c.err != nil && !format.IsDamage(c.err) {
-			return c.err
-		}
-		if stuck == nil && s.fits[i] == 0 {
-			stuck = c
-		}
-	}
+	stuck := &s.columns[slices.Index(s.fits, 0)]
 	if err := s.salvage(stuck.err); err != nil {
 		return err
 	}
-	if err := stuck.recover(); err != nil {
+	if err := stuck.skipDamage(); err != nil {
 		return err
 	}
 	if s.at = max(s.at, stuck.row); s.at == stuck.rows {

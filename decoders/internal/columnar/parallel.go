@@ -1,23 +1,34 @@
 package columnar
 
 import (
-	"runtime"
+	"cmp"
 	"sync"
 	"sync/atomic"
+
+	"tuskfs/internal/cores"
+	"tuskfs/internal/panics"
 )
 
-// Each calls do with every number below n, on all cores if that is worthwhile, and waits for the calls.
-func Each(n int, worthwhile bool, do func(i int)) {
+// Each calls do with every number below n, on all cores if parallel is set, and waits for the calls.
+// If a call panics, some numbers may be left out, and the error is a *panics.Error.
+func Each(n int, parallel bool, do func(i int)) error {
 	var next atomic.Int64
-	work := func() {
+	work := func() error {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 			do(i)
 		}
+		return nil
 	}
+	workers := min(n, cores.Count())
+	if !parallel || workers < 2 {
+		return panics.Guard(work)
+	}
+	errs := make([]error, workers)
 	var others sync.WaitGroup
-	for i := 1; worthwhile && i < min(n, runtime.GOMAXPROCS(0)); i++ {
-		others.Go(work)
+	for i := 1; i < workers; i++ {
+		others.Go(func() { errs[i] = panics.Guard(work) })
 	}
-	work()
+	errs[0] = panics.Guard(work)
 	others.Wait()
+	return cmp.Or(errs...)
 }
