@@ -22,7 +22,7 @@ type cutter struct {
 
 // newCutter starts at a block that has row records before it.
 func (f *file) newCutter(src io.ReaderAt, b block, row int64) *cutter {
-	c := &cutter{file: f, block: b, row: row, dry: decoder{sink: record.Discard, dry: true}}
+	c := &cutter{file: f, block: b, row: row, dry: decoder{sink: record.Discard}}
 	var err error
 	if f.streams() {
 		c.dry.more, err = f.stream(io.NewSectionReader(src, b.stored, b.size))

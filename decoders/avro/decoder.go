@@ -18,10 +18,9 @@ type decoder struct {
 	sink    record.Sink
 	depth   int
 	empties int64 // in this record
-	// dry means that the sink drops its values, so that they need not be spelt.
-	dry  bool
-	text []byte
-	one  record.Vector // holds a value to spell
+	// scaled is the type of the last big-decimal, and id holds the last UUID that was stored as text.
+	scaled *record.Type
+	id     [uuidSize]byte
 }
 
 // row gives the sink one record, but not its end, and reports whether the record is whole.

@@ -79,44 +79,30 @@ func durationType() *record.Type {
 func (d *decoder) logical(n *node) {
 	switch n.op {
 	case opIntCalendar:
-		d.calendar(n.typ, d.int())
+		d.sink.Logical(n.typ, record.Logical{Int: d.int()})
 	case opLongCalendar:
-		d.calendar(n.typ, d.long())
+		d.sink.Logical(n.typ, record.Logical{Int: d.long()})
 	case opBytesDecimal:
-		d.decimal(d.bytes(), n.typ.Scale)
+		d.decimal(d.bytes(), n.typ)
 	case opFixedDecimal:
-		d.decimal(d.take(n.size), n.typ.Scale)
+		d.decimal(d.take(n.size), n.typ)
 	case opBigDecimal:
 		d.bigDecimal(d.bytes())
 	case opStringUUID:
-		d.textUUID(d.bytes())
+		d.textUUID(d.bytes(), n.typ)
 	case opFixedUUID:
-		d.formatted(record.UUID, record.AppendUUID(d.text[:0], d.take(uuidSize)))
+		d.sink.Logical(n.typ, record.Logical{Data: d.take(uuidSize)})
 	default:
 		d.duration(n.typ)
 	}
 }
 
-func (d *decoder) formatted(kind record.Kind, text []byte) {
-	d.text = text
-	d.sink.Formatted(kind, text)
-}
-
-func (d *decoder) calendar(t *record.Type, v int64) {
-	if !d.dry {
-		d.one.Ints = append(d.one.Ints[:0], v)
-		d.formatted(t.Kind, d.one.AppendFormatted(d.text[:0], t, 0))
-	}
-}
-
-func (d *decoder) decimal(unscaled []byte, scale int) {
+func (d *decoder) decimal(unscaled []byte, t *record.Type) {
 	if len(unscaled) > maxDecimal {
 		d.fail(format.ErrLimit, "a decimal takes %d bytes, and the limit is 64 KiB", len(unscaled))
 		unscaled = nil
 	}
-	if !d.dry {
-		d.formatted(record.Decimal, record.AppendBigDecimal(d.text[:0], unscaled, scale))
-	}
+	d.sink.Logical(t, record.Logical{Data: unscaled})
 }
 
 // bigDecimal takes bytes that hold the unscaled value, as Avro bytes, and then the scale.
@@ -126,13 +112,17 @@ func (d *decoder) bigDecimal(b []byte) {
 	if inner.err != nil || !inner.ended() {
 		d.fail(format.ErrMalformed, "a big-decimal is not a number and a scale")
 	}
-	d.decimal(unscaled, int(scale))
+	if d.scaled == nil || d.scaled.Scale != int(scale) {
+		d.scaled = &record.Type{Kind: record.Decimal, Scale: int(scale)}
+	}
+	d.decimal(unscaled, d.scaled)
 }
 
 // textUUID keeps text that is no UUID as it is: most writers do not check.
-func (d *decoder) textUUID(text []byte) {
+func (d *decoder) textUUID(text []byte, t *record.Type) {
 	if id, err := uuid.ParseBytes(text); err == nil && len(text) == uuidTextSize {
-		d.formatted(record.UUID, record.AppendUUID(d.text[:0], id[:]))
+		d.id = id
+		d.sink.Logical(t, record.Logical{Data: d.id[:]})
 	} else {
 		d.sink.Bytes(text)
 	}

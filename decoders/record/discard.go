@@ -13,7 +13,7 @@ func (discard) Float32(float32)        {}
 func (discard) Float64(float64)        {}
 func (discard) Bytes([]byte)           {}
 func (discard) Opaque([]byte)          {}
-func (discard) Formatted(Kind, []byte) {}
+func (discard) Logical(*Type, Logical) {}
 func (discard) BeginList(Kind)         {}
 func (discard) EndList()               {}
 func (discard) Ints([]int64)           {}

@@ -32,7 +32,6 @@ type Reader struct {
 	vector       *Vector
 	entry, value int
 	children     []Reader
-	text         []byte
 }
 
 // NewReader returns a Reader at the first entry of v.
@@ -76,8 +75,7 @@ func (r *Reader) scalar(sink Sink, values *Vector, i int) {
 	case String, Bytes:
 		sink.Bytes(values.BytesAt(i))
 	default:
-		r.text = values.AppendFormatted(r.text[:0], t, i)
-		sink.Formatted(t.Kind, r.text)
+		sink.Logical(t, values.LogicalAt(i))
 	}
 }
 

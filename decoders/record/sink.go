@@ -1,6 +1,6 @@
 package record
 
-// A Sink receives records as a stream of values. A record is one value followed by EndRecord.
+// A Sink receives records value by value. A record is one value followed by EndRecord.
 // A Sink keeps no slice that it is given, and drops a record that never ends.
 type Sink interface {
 	Null()
@@ -13,8 +13,8 @@ type Sink interface {
 	Bytes(v []byte)
 	// Opaque takes bytes that are never shown as text.
 	Opaque(v []byte)
-	// Formatted takes a Decimal, UUID, Date, Time or Timestamp as this package's Append functions spell it.
-	Formatted(kind Kind, text []byte)
+	// Logical takes a Decimal, UUID, Date, Time or Timestamp. The Sink may keep t, which must never change.
+	Logical(t *Type, v Logical)
 
 	// BeginList starts a list. elem is the kind of its elements, which an empty list cannot show, or Any.
 	BeginList(elem Kind)
@@ -36,4 +36,15 @@ type Sink interface {
 
 	// EndRecord ends a record. On an error the decoder stops and returns that error as it is.
 	EndRecord() error
+}
+
+// A Logical is a number or bytes to which a Type gives a meaning.
+type Logical struct {
+	// Int is a Date in days since 1970, a Time or Timestamp in units of Type.PerSecond,
+	// or an unscaled Decimal if Data is empty.
+	Int int64
+	// Nanos adds 0 to 999,999,999 nanoseconds to a Timestamp whose PerSecond is 1.
+	Nanos uint32
+	// Data is a UUID, or an unscaled Decimal in big-endian two's complement.
+	Data []byte
 }

@@ -1,7 +1,7 @@
-// Package record is the data model between decoders and renderers: types, a stream of values, and column batches.
+// Package record is the data model between decoders and encoders: types, single values and column batches.
 package record
 
-// A Kind is a class of values that render alike.
+// A Kind is a class of values that are encoded alike.
 type Kind uint8
 
 // The kinds of value.

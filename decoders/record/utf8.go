@@ -5,6 +5,8 @@ import (
 	"unicode/utf8"
 )
 
+const highBits = 0x8080808080808080
+
 // The states of a machine that reads UTF-8. Each is the shift that finds its successor in transitions.
 const (
 	invalid = 6 * iota
@@ -73,11 +75,15 @@ func endsBetween(state uint64, rest []byte) bool {
 	return state&63 == between
 }
 
-// isASCII overlaps its loads, so that no loop goes byte by byte.
+// isASCII overlaps its loads, so that only the shortest values go byte by byte.
 func isASCII(v []byte) bool {
 	load := binary.LittleEndian
 	if len(v) < 8 {
-		return shortWord(v)&highBits == 0
+		var all byte
+		for _, c := range v {
+			all |= c
+		}
+		return all < utf8.RuneSelf
 	}
 	all := load.Uint64(v[len(v)-8:])
 	for ; len(v) > 32 && all&highBits == 0; v = v[32:] {
@@ -87,15 +93,4 @@ func isASCII(v []byte) bool {
 		all |= load.Uint64(v) | load.Uint64(v[min(8, last):]) | load.Uint64(v[min(16, last):])
 	}
 	return all&highBits == 0
-}
-
-// shortWord returns a word that holds each of fewer than eight bytes at least once, and otherwise only digits.
-func shortWord(v []byte) uint64 {
-	switch n := len(v); {
-	case n >= 4:
-		return uint64(binary.LittleEndian.Uint32(v)) | uint64(binary.LittleEndian.Uint32(v[n-4:]))<<32
-	case n > 0:
-		return uint64(v[0]) | uint64(v[n/2])<<8 | uint64(v[n-1])<<16 | asciiZeros&^0xffffff
-	}
-	return asciiZeros
 }

@@ -1,6 +1,6 @@
 package record
 
-// A Vector holds a run of one column's entries. Nulls take no room: every slice but Present, and every
+// A Vector holds consecutive entries of one column. Nulls take no room: every slice but Present, and every
 // child, has entries only for the entries that are present.
 type Vector struct {
 	Type *Type
@@ -52,25 +52,13 @@ func (v *Vector) BytesAt(i int) []byte {
 	return v.Data[v.Ends[i-1]:v.Ends[i]]
 }
 
-// AppendFormatted appends value i, which is a Decimal, UUID, Date, Time or Timestamp of type t.
-func (v *Vector) AppendFormatted(dst []byte, t *Type, i int) []byte {
-	switch t.Kind {
-	case Decimal:
-		if len(v.Ends) > 0 {
-			return AppendBigDecimal(dst, v.BytesAt(i), t.Scale)
-		}
-		return AppendDecimal(dst, v.Ints[i], t.Scale)
-	case UUID:
-		return AppendUUID(dst, v.BytesAt(i))
-	case Date:
-		return AppendDate(dst, v.Ints[i])
-	case Time:
-		return appendTime(dst, v.Ints[i], t.PerSecond)
-	default:
-		if len(v.Nanos) > 0 {
-			return AppendTimestamp(dst, v.Ints[i], v.Nanos[i], t.UTC)
-		}
-		seconds, nanos := splitSeconds(v.Ints[i], t.PerSecond)
-		return AppendTimestamp(dst, seconds, nanos, t.UTC)
+// LogicalAt returns value i, which is a Decimal, UUID, Date, Time or Timestamp.
+func (v *Vector) LogicalAt(i int) Logical {
+	switch {
+	case len(v.Ends) > 0:
+		return Logical{Data: v.BytesAt(i)}
+	case len(v.Nanos) > 0:
+		return Logical{Int: v.Ints[i], Nanos: v.Nanos[i]}
 	}
+	return Logical{Int: v.Ints[i]}
 }

@@ -1,6 +1,9 @@
 package render
 
-import "tuskfs/decoders/record"
+import (
+	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
+)
 
 // A batch writes the rows of Vectors straight from their slices. It gives the same bytes as going value by value.
 type batch struct {
@@ -101,5 +104,5 @@ func (d dialect) isVerbatim(text []byte) bool {
 	if d.isTable() {
 		return !d.excel && !d.needsQuotes(text)
 	}
-	return !record.NeedsEscapes(text)
+	return !spell.NeedsEscapes(text)
 }

@@ -1,6 +1,9 @@
 package render
 
-import "tuskfs/decoders/record"
+import (
+	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
+)
 
 // An op is what a column does for each entry.
 type op uint8
@@ -84,7 +87,7 @@ func appendColumns(dst []byte, columns []column, limit int) []byte {
 		case opNull:
 			dst = append(dst, c.null...)
 		case opInt:
-			dst = record.AppendInt(dst, c.values.Ints[i])
+			dst = spell.AppendInt(dst, c.values.Ints[i])
 		case opFloat32:
 			dst = c.dialect.appendFloat32(dst, c.values.Float32s[i])
 		case opFloat64:
@@ -143,11 +146,9 @@ func (c *column) appendScalar(dst []byte, i int) []byte {
 	case record.Bool:
 		return appendBool(dst, c.values.Ints[i] != 0)
 	case record.Uint:
-		return record.AppendUint(dst, uint64(c.values.Ints[i]))
-	case record.Decimal:
-		return c.values.AppendFormatted(dst, t, i)
+		return spell.AppendUint(dst, uint64(c.values.Ints[i]))
 	default:
-		return c.dialect.endWord(c.values.AppendFormatted(c.dialect.beginWord(dst), t, i), len(dst))
+		return c.dialect.appendLogical(dst, t, c.values.LogicalAt(i))
 	}
 }
 

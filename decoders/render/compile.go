@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
 )
 
 // compile returns the column that writes v as p plans. It fails where the plan changes values.
@@ -122,7 +123,7 @@ func arrange(p *plan, sources []source) ([]member, bool) {
 	members := make([]member, 0, len(sources))
 	if p == nil || p.fields == nil {
 		for _, from := range sources {
-			members = append(members, member{source: from, key: from.name.JSONKey()})
+			members = append(members, member{source: from, key: spell.JSONKey(from.name)})
 		}
 		return members, true
 	}

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -46,14 +47,14 @@ func appendBool(dst []byte, v bool) []byte {
 
 func (d dialect) appendFloat32(dst []byte, v float32) []byte {
 	if math.Float32bits(v)<<1 < 0xff<<24 {
-		return record.AppendFloat32(dst, v)
+		return spell.AppendFloat32(dst, v)
 	}
 	return d.appendNonFinite(dst, float64(v))
 }
 
 func (d dialect) appendFloat64(dst []byte, v float64) []byte {
 	if math.Float64bits(v)<<1 < 0x7ff<<53 {
-		return record.AppendFloat64(dst, v)
+		return spell.AppendFloat64(dst, v)
 	}
 	return d.appendNonFinite(dst, v)
 }
@@ -62,7 +63,7 @@ func (d dialect) appendNonFinite(dst []byte, v float64) []byte {
 	if d.finite {
 		return append(dst, d.null()...)
 	}
-	return d.endWord(record.AppendFloat64(d.beginWord(dst), v), len(dst))
+	return d.endWord(spell.AppendFloat64(d.beginWord(dst), v), len(dst))
 }
 
 // beginWord and endWord go around text that needs no escapes, such as a date. start is where beginWord began.
@@ -83,17 +84,17 @@ func (d dialect) endWord(dst []byte, start int) []byte {
 	return dst
 }
 
-func (d dialect) appendFormatted(dst []byte, kind record.Kind, text []byte) []byte {
-	if kind == record.Decimal {
-		return append(dst, text...)
+func (d dialect) appendLogical(dst []byte, t *record.Type, v record.Logical) []byte {
+	if t.Kind == record.Decimal {
+		return spell.AppendLogical(dst, t, v)
 	}
-	return d.endWord(append(d.beginWord(dst), text...), len(dst))
+	return d.endWord(spell.AppendLogical(d.beginWord(dst), t, v), len(dst))
 }
 
 func (d dialect) appendBytes(dst, v []byte) []byte {
 	switch {
 	case !d.isTable():
-		return record.AppendJSONBytes(dst, v)
+		return spell.AppendJSONBytes(dst, v)
 	case record.IsText(v):
 		return d.appendText(dst, v)
 	}
@@ -104,18 +105,18 @@ func (d dialect) appendOpaque(dst, v []byte) []byte {
 	if d.isTable() {
 		return append(base64.StdEncoding.AppendEncode(append(dst, `"{""b64"":""`...), v), `""}"`...)
 	}
-	return record.AppendJSONOpaque(dst, v)
+	return spell.AppendJSONOpaque(dst, v)
 }
 
 // appendText is appendBytes for valid UTF-8.
 func (d dialect) appendText(dst, text []byte) []byte {
 	switch {
 	case !d.isTable():
-		return record.AppendJSONString(dst, text)
+		return spell.AppendJSONString(dst, text)
 	case d.excel || len(text) == 0:
 		return d.endText(append(dst, text...), len(dst))
 	case d.needsQuotes(text):
-		return record.AppendQuotedCell(dst, text)
+		return spell.AppendQuotedCell(dst, text)
 	}
 	return append(dst, text...)
 }

@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
 )
 
 // longValue is the length from which a value's rendering is measured before it is made.
@@ -47,25 +48,25 @@ func closeWith(dst []byte, bracket byte) []byte {
 
 func (j *jsonWriter) Null()             { j.endValue(append(j.buf, "null"...)) }
 func (j *jsonWriter) Bool(v bool)       { j.endValue(appendBool(j.buf, v)) }
-func (j *jsonWriter) Int(v int64)       { j.endValue(record.AppendInt(j.buf, v)) }
-func (j *jsonWriter) Uint(v uint64)     { j.endValue(record.AppendUint(j.buf, v)) }
+func (j *jsonWriter) Int(v int64)       { j.endValue(spell.AppendInt(j.buf, v)) }
+func (j *jsonWriter) Uint(v uint64)     { j.endValue(spell.AppendUint(j.buf, v)) }
 func (j *jsonWriter) Float32(v float32) { j.endValue(j.dialect.appendFloat32(j.buf, v)) }
 func (j *jsonWriter) Float64(v float64) { j.endValue(j.dialect.appendFloat64(j.buf, v)) }
 
 func (j *jsonWriter) Bytes(v []byte) {
-	if len(v) < longValue || j.reserve(record.JSONBytesLen(v)) {
-		j.endValue(record.AppendJSONBytes(j.buf, v))
+	if len(v) < longValue || j.reserve(spell.JSONBytesLen(v)) {
+		j.endValue(spell.AppendJSONBytes(j.buf, v))
 	}
 }
 
 func (j *jsonWriter) Opaque(v []byte) {
-	if j.reserve(record.JSONOpaqueLen(v)) {
-		j.endValue(record.AppendJSONOpaque(j.buf, v))
+	if j.reserve(spell.JSONOpaqueLen(v)) {
+		j.endValue(spell.AppendJSONOpaque(j.buf, v))
 	}
 }
 
-func (j *jsonWriter) Formatted(kind record.Kind, text []byte) {
-	j.endValue(j.dialect.appendFormatted(j.buf, kind, text))
+func (j *jsonWriter) Logical(t *record.Type, v record.Logical) {
+	j.endValue(j.dialect.appendLogical(j.buf, t, v))
 }
 
 func (j *jsonWriter) BeginList(record.Kind) { j.buf = append(j.buf, '[') }
@@ -83,7 +84,7 @@ func (j *jsonWriter) Float32s(v []float32) {
 func appendInts(dst []byte, v []int64, limit int) []byte {
 	dst = append(dst, '[')
 	for i := 0; i < len(v) && len(dst) <= limit; i++ {
-		dst = append(record.AppendInt(dst, v[i]), ',')
+		dst = append(spell.AppendInt(dst, v[i]), ',')
 	}
 	return closeWith(dst, ']')
 }
@@ -98,7 +99,7 @@ func (d dialect) appendFloat32s(dst []byte, v []float32, limit int) []byte {
 }
 
 func (j *jsonWriter) BeginStruct()            { j.buf = append(j.buf, '{') }
-func (j *jsonWriter) Field(name *record.Name) { j.buf = append(j.buf, name.JSONKey()...) }
+func (j *jsonWriter) Field(name *record.Name) { j.buf = append(j.buf, spell.JSONKey(name)...) }
 func (j *jsonWriter) EndStruct()              { j.close('}') }
 
 func (j *jsonWriter) BeginMap() { j.buf = append(j.buf, '{') }
@@ -124,7 +125,7 @@ func asString(dst []byte, start int) []byte {
 	if dst[start] == '"' {
 		return dst
 	}
-	both := record.AppendJSONString(dst, dst[start:])
+	both := spell.AppendJSONString(dst, dst[start:])
 	return append(both[:start], both[len(dst):]...)
 }
 

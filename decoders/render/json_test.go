@@ -18,8 +18,8 @@ func TestJSON(t *testing.T) {
 		sink.BeginList(record.Any)
 		sink.Uint(math.MaxUint64)
 		sink.Opaque([]byte("a"))
-		sink.Formatted(record.Decimal, []byte("1.50"))
-		sink.Formatted(record.Date, []byte("2024-01-31"))
+		sink.Logical(&record.Type{Kind: record.Decimal, Scale: 2}, record.Logical{Int: 150})
+		sink.Logical(of(record.Date), record.Logical{Int: 19753})
 		sink.Ints([]int64{-1, 2})
 		sink.Ints(nil)
 		sink.Float32s([]float32{0.1, float32(math.Inf(1))})
@@ -139,7 +139,7 @@ func TestLongLineIsNotCopiedOverAndOver(t *testing.T) {
 	j.buf = make([]byte, longLine, longLine+2*len(value))
 	used := memtest.Allocated(func() {
 		for !j.tooLong {
-			j.Formatted(record.Decimal, value)
+			j.Bytes(value)
 		}
 	})
 	if used > limit*3/2 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
 )
 
 // Version changes whenever the same records would render to other bytes, or a stored Survey changes its meaning.
@@ -210,7 +211,7 @@ func (l *Layout) onlyAppends(schema *record.Type) bool {
 
 func partitionMembers(keys []string, values []*string) (members []byte) {
 	for i, value := range values {
-		members = append(members, record.NewName(keys[i]).JSONKey()...)
+		members = append(members, spell.JSONKey(record.NewName(keys[i]))...)
 		members = append(dialect{}.appendOptional(members, value), ',')
 	}
 	return members

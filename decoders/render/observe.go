@@ -59,8 +59,8 @@ func (s *Survey) Opaque([]byte) {
 	s.at.Binary = true
 }
 
-// Formatted implements record.Sink.
-func (s *Survey) Formatted(kind record.Kind, _ []byte) { s.at.see(kind, 1) }
+// Logical implements record.Sink.
+func (s *Survey) Logical(t *record.Type, _ record.Logical) { s.at.see(t.Kind, 1) }
 
 // BeginList implements record.Sink.
 func (s *Survey) BeginList(elem record.Kind) {

@@ -7,6 +7,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
 )
 
 // MaxColumns is the most columns that a table, or an object that @flat widens, may have.
@@ -141,7 +142,7 @@ func (p *planner) object(n *plan, parent *shape, fields []*shape, outer bool) {
 	p.members += int64(p.fields(n, parent, fields, outer))
 	if p.limit(p.members); !p.tooWide {
 		for _, name := range n.names() {
-			n.keys = append(n.keys, record.NewName(name).JSONKey())
+			n.keys = append(n.keys, spell.JSONKey(record.NewName(name)))
 		}
 	}
 }

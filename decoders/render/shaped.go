@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/record"
+	"tuskfs/encoders/spell"
 )
 
 // fieldCells writes the cells of a struct's fields, each followed by a separator.
@@ -67,7 +68,7 @@ func (s *shaper) hasRoom(v value) bool {
 	}
 	text := runOf(s.text, v)
 	if v.kind == opaque || !record.IsText(text) {
-		return s.out.reserve(record.JSONOpaqueLen(text))
+		return s.out.reserve(spell.JSONOpaqueLen(text))
 	}
 	return s.out.reserve(len(text))
 }
@@ -86,11 +87,12 @@ func (s *shaper) appendScalar(dst []byte, d dialect, p *plan, v value) []byte {
 	case record.Bytes, opaque:
 		return appendBinary(dst, d, runOf(s.text, v), v.kind, p != nil && p.base64)
 	case record.Int:
-		dst = record.AppendInt(dst, int64(v.bits))
+		dst = spell.AppendInt(dst, int64(v.bits))
 	case record.Uint:
-		dst = record.AppendUint(dst, v.bits)
+		dst = spell.AppendUint(dst, v.bits)
 	default:
-		if dst = d.appendFormatted(dst, v.kind, runOf(s.text, v)); v.kind != record.Decimal {
+		l := s.logicals[v.bits]
+		if dst = d.appendLogical(dst, l.typ, l.Logical); v.kind != record.Decimal {
 			return dst
 		}
 	}

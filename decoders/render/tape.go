@@ -37,11 +37,12 @@ const (
 
 // A tape holds one record, so that it can be written in another order than it came in.
 type tape struct {
-	values []value
-	text   []byte
-	ints   []int64
-	floats []float32
-	names  []*record.Name
+	values   []value
+	text     []byte
+	ints     []int64
+	floats   []float32
+	names    []*record.Name
+	logicals []logical
 	// wholeLists means that nothing looks into a list of several numbers.
 	wholeLists bool
 	// open holds the positions of the unfinished containers.
@@ -55,6 +56,7 @@ func (t *tape) reset(bare *record.Name) {
 	t.values = append(t.values[:0], value{kind: record.Null}, value{kind: record.Null},
 		value{kind: record.Float64}, value{kind: record.Struct})
 	t.text, t.ints, t.floats = t.text[:0], t.ints[:0], t.floats[:0]
+	t.logicals = t.logicals[:0]
 	t.names, t.open, t.full = append(t.names[:0], bare), t.open[:0], false
 }
 
@@ -115,22 +117,21 @@ func (t *tape) Bool(v bool) {
 	}
 }
 
-func (t *tape) Int(v int64)                             { t.add(record.Int, uint64(v)) }
-func (t *tape) Uint(v uint64)                           { t.add(record.Uint, v) }
-func (t *tape) Float32(v float32)                       { t.add(record.Float32, uint64(math.Float32bits(v))) }
-func (t *tape) Float64(v float64)                       { t.add(record.Float64, math.Float64bits(v)) }
-func (t *tape) Bytes(v []byte)                          { addRun(t, record.Bytes, &t.text, v) }
-func (t *tape) Opaque(v []byte)                         { addRun(t, opaque, &t.text, v) }
-func (t *tape) Formatted(kind record.Kind, text []byte) { addRun(t, kind, &t.text, text) }
-func (t *tape) BeginList(record.Kind)                   { t.begin(record.List) }
-func (t *tape) EndList()                                { t.end() }
-func (t *tape) BeginStruct()                            { t.begin(record.Struct) }
-func (t *tape) Field(name *record.Name)                 { t.names = append(t.names, name) }
-func (t *tape) EndStruct()                              { t.end() }
-func (t *tape) BeginMap()                               { t.begin(record.Map) }
-func (t *tape) MapKey()                                 {}
-func (t *tape) MapValue()                               {}
-func (t *tape) EndMap()                                 { t.end() }
+func (t *tape) Int(v int64)             { t.add(record.Int, uint64(v)) }
+func (t *tape) Uint(v uint64)           { t.add(record.Uint, v) }
+func (t *tape) Float32(v float32)       { t.add(record.Float32, uint64(math.Float32bits(v))) }
+func (t *tape) Float64(v float64)       { t.add(record.Float64, math.Float64bits(v)) }
+func (t *tape) Bytes(v []byte)          { addRun(t, record.Bytes, &t.text, v) }
+func (t *tape) Opaque(v []byte)         { addRun(t, opaque, &t.text, v) }
+func (t *tape) BeginList(record.Kind)   { t.begin(record.List) }
+func (t *tape) EndList()                { t.end() }
+func (t *tape) BeginStruct()            { t.begin(record.Struct) }
+func (t *tape) Field(name *record.Name) { t.names = append(t.names, name) }
+func (t *tape) EndStruct()              { t.end() }
+func (t *tape) BeginMap()               { t.begin(record.Map) }
+func (t *tape) MapKey()                 {}
+func (t *tape) MapValue()               {}
+func (t *tape) EndMap()                 { t.end() }
 
 func (t *tape) Ints(v []int64) {
 	if t.wholeLists && len(v) > 1 {
@@ -154,4 +155,17 @@ func (t *tape) Float32s(v []float32) {
 		t.Float32(f)
 	}
 	t.end()
+}
+
+type logical struct {
+	typ *record.Type
+	record.Logical
+}
+
+func (t *tape) Logical(typ *record.Type, v record.Logical) {
+	if addRun(t, typ.Kind, &t.text, v.Data); !t.full {
+		last := &t.values[len(t.values)-1]
+		v.Data, last.bits = runOf(t.text, *last), uint64(len(t.logicals))
+		t.logicals = append(t.logicals, logical{typ, v})
+	}
 }

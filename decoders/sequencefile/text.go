@@ -31,7 +31,7 @@ func (t *textSink) EndRecord() error {
 
 func (t *textSink) Null()             { t.line = append(t.line, "(null)"...) }
 func (t *textSink) Bool(v bool)       { t.line = strconv.AppendBool(t.line, v) }
-func (t *textSink) Int(v int64)       { t.line = record.AppendInt(t.line, v) }
+func (t *textSink) Int(v int64)       { t.line = strconv.AppendInt(t.line, v, 10) }
 func (t *textSink) Float32(v float32) { t.line = appendJavaFloat(t.line, float64(v), 32) }
 func (t *textSink) Float64(v float64) { t.line = appendJavaFloat(t.line, v, 64) }
 func (t *textSink) MapValue()         { t.line = append(t.line, '=') }

@@ -1,9 +1,11 @@
-package record
+package spell
 
 import (
 	"bytes"
 	"encoding/base64"
 	"encoding/binary"
+
+	"tuskfs/decoders/record"
 )
 
 const (
@@ -16,7 +18,7 @@ func AppendJSONBytes(dst, v []byte) []byte {
 	switch {
 	case isPlainASCII(v):
 		return append(append(append(dst, '"'), v...), '"')
-	case IsText(v):
+	case record.IsText(v):
 		return AppendJSONString(dst, v)
 	}
 	return AppendJSONOpaque(dst, v)
@@ -24,7 +26,7 @@ func AppendJSONBytes(dst, v []byte) []byte {
 
 // JSONBytesLen returns how many bytes AppendJSONBytes appends.
 func JSONBytesLen(v []byte) int {
-	if !IsText(v) {
+	if !record.IsText(v) {
 		return JSONOpaqueLen(v)
 	}
 	length := len(v) + len(`""`)
@@ -71,4 +73,34 @@ func isPlainASCII(v []byte) bool {
 // AppendJSONOpaque appends {"b64":"…"}.
 func AppendJSONOpaque(dst, v []byte) []byte {
 	return append(base64.StdEncoding.AppendEncode(append(dst, `{"b64":"`...), v), `"}`...)
+}
+
+// shortWord returns a word that holds each of fewer than eight bytes at least once, and otherwise only digits.
+func shortWord(v []byte) uint64 {
+	switch n := len(v); {
+	case n >= 4:
+		return uint64(binary.LittleEndian.Uint32(v)) | uint64(binary.LittleEndian.Uint32(v[n-4:]))<<32
+	case n > 0:
+		return uint64(v[0]) | uint64(v[n/2])<<8 | uint64(v[n-1])<<16 | asciiZeros&^0xffffff
+	}
+	return asciiZeros
+}
+
+// JSONKey returns a name as it starts a member of a JSON object, colon included.
+func JSONKey(name *record.Name) string {
+	if key := name.Key.Load(); key != nil {
+		return *key
+	}
+	return newJSONKey(name)
+}
+
+func newJSONKey(name *record.Name) string {
+	var room [64]byte
+	text := AppendJSONBytes(room[:0], []byte(name.String()))
+	if text[0] != '"' {
+		text = AppendJSONString(nil, text)
+	}
+	key := string(append(text, ':'))
+	name.Key.Store(&key)
+	return key
 }

@@ -1,12 +1,9 @@
-package record
+package spell
 
 import (
 	"encoding/binary"
 	"math/bits"
 )
-
-// The Append functions of this package spell each type of value once, for every output format.
-// They store whole words, so they may overwrite spare capacity just past what they append.
 
 const asciiZeros = 0x3030303030303030
 

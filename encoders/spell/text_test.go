@@ -1,14 +1,15 @@
-package record
+package spell
 
 import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"tuskfs/decoders/record"
 )
 
 // checkBytes compares with package json, which escapes two characters more.
@@ -72,30 +73,14 @@ func FuzzJSONBytes(f *testing.F) {
 	f.Fuzz(checkBytes)
 }
 
-func TestIsTextEqualsTheStandardLibrary(t *testing.T) {
-	r := rand.New(rand.NewPCG(6, 6))
-	edges := []byte{0x00, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xff}
-	for lead := 0x80; lead <= 0xff; lead++ {
-		for n := range len(edges) * 16 {
-			filler := []string{"a", "é", "北", "😀", "plain text, for a while"}[r.IntN(5)]
-			character := []byte{byte(lead), edges[n/16], 0x80 - byte(n>>2&1), 0xbf + byte(n>>3&1)}[:1+n%4]
-			v := slices.Concat([]byte(strings.Repeat(filler, r.IntN(20))), character,
-				[]byte(strings.Repeat(filler, r.IntN(20))))
-			if IsText(v) != utf8.Valid(v) {
-				t.Fatalf("IsText is %v for %q", IsText(v), v)
-			}
-		}
-	}
-}
-
 func TestScansOfLongTextMissNoPlace(t *testing.T) {
 	for length := range 100 {
 		for at := range length {
 			for _, c := range []byte("\x00\x1f \"\\\x7f\x80\xff") {
 				v := bytes.Repeat([]byte("!"), length)
 				v[at] = c
-				if IsText(v) != (c < utf8.RuneSelf) || NeedsEscapes(v) != (c < ' ' || c == '"' || c == '\\') {
-					t.Fatalf("IsText is %v and NeedsEscapes %v for %q", IsText(v), NeedsEscapes(v), v)
+				if record.IsText(v) != (c < utf8.RuneSelf) || NeedsEscapes(v) != (c < ' ' || c == '"' || c == '\\') {
+					t.Fatalf("IsText is %v and NeedsEscapes %v for %q", record.IsText(v), NeedsEscapes(v), v)
 				}
 			}
 		}

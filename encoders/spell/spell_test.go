@@ -1,4 +1,4 @@
-package record
+package spell
 
 import (
 	"math"
@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"testing"
 	"time"
+
+	"tuskfs/decoders/record"
 )
 
 func check(t *testing.T, got []byte, want string) {
@@ -92,6 +94,6 @@ func TestUUID(t *testing.T) {
 }
 
 func TestNameKeys(t *testing.T) {
-	check(t, []byte(NewName("a \"quoted\" name\\\n\x01<é>").JSONKey()), `"a \"quoted\" name\\\n\u0001<é>":`)
-	check(t, []byte(NewName("\xff").JSONKey()), `"{\"b64\":\"/w==\"}":`)
+	check(t, []byte(JSONKey(record.NewName("a \"quoted\" name\\\n\x01<é>"))), `"a \"quoted\" name\\\n\u0001<é>":`)
+	check(t, []byte(JSONKey(record.NewName("\xff"))), `"{\"b64\":\"/w==\"}":`)
 }
