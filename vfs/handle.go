@@ -29,7 +29,7 @@ func Damaged(err error) bool { return format.IsDamage(err) }
 // Open opens what a path means at this moment, and fails unless the user may read it.
 // The Handle is a *FileHandle or a *ViewHandle.
 func (fs *FS) Open(ctx context.Context, name string) (Handle, error) {
-	t, err := fs.resolve(ctx, name, true)
+	t, err := fs.resolve(ctx, name, true, nil)
 	if err != nil {
 		return nil, fs.report(ctx, name, err)
 	}

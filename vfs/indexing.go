@@ -15,7 +15,7 @@ type IndexJob struct {
 
 // IndexJobs returns a job for a file or a view, or one for each data file under a folder.
 func (fs *FS) IndexJobs(ctx context.Context, name string) ([]IndexJob, error) {
-	t, err := fs.resolve(ctx, name, false)
+	t, err := fs.resolve(ctx, name, false, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,11 @@ func (fs *FS) list(ctx context.Context, dir string) ([]*Node, error) {
 	}
 	views := make([]*Node, len(listing.entries))
 	if mirror || fs.listViews {
-		if err := fs.findDefaultViews(ctx, stored, listing, views); err != nil {
+		mark := ""
+		if !mirror && fs.drafts != nil {
+			mark = "@" // A listed name must exist for every caller: see LookupIf.
+		}
+		if err := fs.findDefaultViews(ctx, stored, mark, listing, views); err != nil {
 			return nil, err
 		}
 	}
@@ -57,7 +61,8 @@ func (fs *FS) list(ctx context.Context, dir string) ([]*Node, error) {
 }
 
 // findDefaultViews sets each entry's default view, where it has one and no real file has taken its name.
-func (fs *FS) findDefaultViews(ctx context.Context, dir string, listing answer, views []*Node) error {
+// mark goes before the extension.
+func (fs *FS) findDefaultViews(ctx context.Context, dir, mark string, listing answer, views []*Node) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFiles)
 	for i, info := range listing.entries {
@@ -66,10 +71,10 @@ func (fs *FS) findDefaultViews(ctx context.Context, dir string, listing answer, 
 				s := fs.newSource(path.Join(dir, info.Name), answer{asked: listing.asked, info: info}, nil)
 				defer s.close()
 				ext, err := s.defaultExt(ctx)
-				if _, taken := findEntry(listing.entries, info.Name+string(ext)); taken {
+				if _, taken := findEntry(listing.entries, info.Name+mark+string(ext)); taken || ext == "" {
 					return nil, err
 				}
-				return s.viewNode(string(ext), viewname.Plain(ext)), err
+				return s.viewNode(mark+string(ext), viewname.Plain(ext)), err
 			})
 			if views[i] = view; errors.Is(err, store.ErrChanged) {
 				return nil // It is shown as it is.
@@ -115,7 +120,7 @@ func (fs *FS) mirrored(ctx context.Context, name string) (string, bool) {
 
 // resolveMirrored resolves a path inside a .views folder.
 func (fs *FS) resolveMirrored(ctx context.Context, name, stored string, open bool) (*target, error) {
-	t, err := fs.resolveStored(ctx, stored, open)
+	t, err := fs.resolveStored(ctx, stored, open, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -43,10 +43,16 @@ func (t *target) close() {
 
 // Lookup describes a path, from metadata that may be as old as the TTL. It decodes no more than a file's head.
 func (fs *FS) Lookup(ctx context.Context, name string) (*Node, error) {
+	return fs.LookupIf(ctx, name, nil)
+}
+
+// LookupIf is Lookup for a caller that may be about to create the file. A view with a bare name, which has
+// no options and is outside .views, exists only if showBare says so. Otherwise its source is not even read.
+func (fs *FS) LookupIf(ctx context.Context, name string, showBare func() bool) (*Node, error) {
 	if node := fs.findDraft(name); node != nil {
 		return node, nil
 	}
-	t, err := fs.resolve(ctx, name, false)
+	t, err := fs.resolve(ctx, name, false, showBare)
 	if err != nil {
 		return nil, fs.report(ctx, name, err)
 	}
@@ -55,12 +61,12 @@ func (fs *FS) Lookup(ctx context.Context, name string) (*Node, error) {
 }
 
 // resolve finds what a path means. With open, it asks the store afresh and opens the source.
-func (fs *FS) resolve(ctx context.Context, name string, open bool) (*target, error) {
+func (fs *FS) resolve(ctx context.Context, name string, open bool, showBare func() bool) (*target, error) {
 	return despiteChanges(func() (*target, error) {
 		if mirrored, ok := fs.mirrored(ctx, name); ok {
 			return fs.resolveMirrored(ctx, name, mirrored, open)
 		}
-		return fs.resolveStored(ctx, name, open)
+		return fs.resolveStored(ctx, name, open, showBare)
 	})
 }
 
@@ -76,7 +82,7 @@ func despiteChanges[T any](find func() (T, error)) (found T, err error) {
 }
 
 // resolveStored resolves a path outside any .views folder. A real file wins over a view of the same name.
-func (fs *FS) resolveStored(ctx context.Context, name string, open bool) (*target, error) {
+func (fs *FS) resolveStored(ctx context.Context, name string, open bool, showBare func() bool) (*target, error) {
 	s, err := fs.find(ctx, name, open)
 	if err == nil {
 		return &target{node: fs.storedNode(s.answer), source: s}, nil
@@ -87,12 +93,16 @@ func (fs *FS) resolveStored(ctx context.Context, name string, open bool) (*targe
 	dir, base := path.Split(name)
 	for reading := range viewname.Readings(base) {
 		s, err := fs.find(ctx, dir+reading.Source, open)
-		switch {
-		case err == nil && !s.info.Mode.IsDir():
-			return fs.resolveView(ctx, s, base, reading)
+		switch isFile := err == nil && !s.info.Mode.IsDir(); {
 		case err != nil && !absent(err) && !errors.Is(err, syscall.EISDIR):
 			return nil, err
-		case reading.Source == viewname.AllParts:
+		case !isFile && reading.Source != viewname.AllParts:
+		case reading.Bare() && showBare != nil && !showBare():
+			return nil, &NameError{Path: name, Cause: fmt.Errorf("on a writable mount this name is kept free for a real "+
+				"file; for the view, use %s or %s/%s", reading.Source+"@"+string(reading.Ext), viewname.ViewsDir, base)}
+		case isFile:
+			return fs.resolveView(ctx, s, base, reading)
+		default:
 			return fs.resolveDataset(ctx, path.Clean(dir), base, reading, open)
 		}
 	}
@@ -101,12 +111,12 @@ func (fs *FS) resolveStored(ctx context.Context, name string, open bool) (*targe
 
 // resolveView resolves a view of one file. It takes s over.
 func (fs *FS) resolveView(ctx context.Context, s *source, name string, reading viewname.Name) (*target, error) {
-	if err := s.detect(ctx); err != nil {
-		s.close()
-		return nil, err
-	}
 	options, err := reading.Options()
-	if err == nil {
+	if err == nil { // A name such as user@host.txt stays free even if the file user cannot be read.
+		if err := s.detect(ctx); err != nil {
+			s.close()
+			return nil, err
+		}
 		err = s.supports(options)
 	}
 	if err != nil {

@@ -166,7 +166,7 @@ func (w *Writer) Rename(ctx context.Context, from, to string, replace bool) erro
 // explain turns the store's word that a view's name is missing into a refusal.
 func (w *Writer) explain(ctx context.Context, name string, err error) error {
 	if absent(err) {
-		if t, failed := w.fs.resolve(ctx, name, false); failed == nil {
+		if t, failed := w.fs.resolve(ctx, name, false, nil); failed == nil {
 			if t.close(); t.node.View != nil {
 				return errView
 			}

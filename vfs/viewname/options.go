@@ -69,9 +69,12 @@ func (o *Options) table() map[string]option {
 	}
 }
 
-// Options parses the name's options.
+// Options parses the name's options. A lone "@" gives none.
 func (n Name) Options() (Options, error) {
 	o := Plain(n.Ext)
+	if n.options == "@" {
+		return o, nil
+	}
 	for _, text := range strings.Split(n.options, "@")[1:] {
 		if err := o.add(text); err != nil {
 			return Options{}, fmt.Errorf("option %q: %w", "@"+text, err)

@@ -36,6 +36,9 @@ type Name struct {
 	Ext     Ext
 }
 
+// Bare tells whether the name is only a source and an extension, as a real file's may well be.
+func (n Name) Bare() bool { return n.options == "" }
+
 // Readings gives each way to read name as a view, the longest source first: a source's own name may hold "@".
 func Readings(name string) iter.Seq[Name] {
 	return func(yield func(Name) bool) {
