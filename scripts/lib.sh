@@ -30,14 +30,19 @@ cached() {
 
 jars=$cache/hadoop-$(fingerprint "$root/scripts/hadoop/pom.xml")
 
-install_hadoop() { cached "$jars" download_hadoop; }
+install_hadoop() { cached "$jars" download_jars hadoop "$jars"; }
 
-download_hadoop() {
-	command -v mvn >/dev/null || die "Hadoop needs a JDK and Maven: apt-get install default-jdk-headless maven"
-	echo "Downloading Hadoop to $jars"
-	mvn --batch-mode --quiet --file "$root/scripts/hadoop/pom.xml" -Dmaven.artifact.threads=16 \
+table_jars=$cache/tables-$(fingerprint "$root/scripts/tables/pom.xml")
+
+install_table_jars() { cached "$table_jars" download_jars tables "$table_jars"; }
+
+# download_jars NAME FOLDER: fills FOLDER with the jars that scripts/NAME/pom.xml names.
+download_jars() {
+	command -v mvn >/dev/null || die "the jars need a JDK and Maven: apt-get install default-jdk-headless maven"
+	echo "Downloading jars to $2"
+	mvn --batch-mode --quiet --file "$root/scripts/$1/pom.xml" -Dmaven.artifact.threads=16 \
 		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
-		-DincludeScope=runtime -DoutputDirectory="$jars"
+		-DincludeScope=runtime -DoutputDirectory="$2"
 }
 
 python_env=$cache/python-$(fingerprint "$root/scripts/requirements.txt")
