@@ -189,7 +189,11 @@ func (defined named) record(schema object, namespace string) (*node, error) {
 		}
 		name := record.NewName(text)
 		n.fields = append(n.fields, field{name, value})
-		n.typ.Fields = append(n.typ.Fields, record.Field{Name: name, Type: value.typ})
+		added := record.Field{Name: name, Type: value.typ}
+		if id, ok := member["field-id"].(float64); ok && id == float64(int32(id)) {
+			added.ID = int32(id)
+		}
+		n.typ.Fields = append(n.typ.Fields, added)
 		empty = empty && value.empty
 	}
 	n.empty = empty

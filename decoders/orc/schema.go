@@ -2,6 +2,7 @@ package orc
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"tuskfs/decoders/format"
@@ -80,6 +81,7 @@ type node struct {
 	// name is that of the nearest struct field, for errors.
 	name      string
 	maxLength int64
+	fieldID   int32
 }
 
 // A typeEntry is one element of the footer's list of types.
@@ -88,6 +90,7 @@ type typeEntry struct {
 	children                    []int64
 	names                       []string
 	maxLength, precision, scale int64
+	fieldID                     int32
 }
 
 func (t *typeEntry) parse(message []byte) bool {
@@ -105,9 +108,28 @@ func (t *typeEntry) parse(message []byte) bool {
 			t.precision = f.number
 		case 6:
 			t.scale = f.number
+		case 7:
+			return t.parseAttribute(f.bytes)
 		}
 		return len(t.names) <= maxColumns
 	})
+}
+
+func (t *typeEntry) parseAttribute(pair []byte) bool {
+	var key, value string
+	sound := parse(pair, func(f field) bool {
+		switch f.id {
+		case 1:
+			key = string(f.bytes)
+		case 2:
+			value = string(f.bytes)
+		}
+		return true
+	})
+	if id, err := strconv.ParseInt(value, 10, 32); key == "iceberg.id" && err == nil {
+		t.fieldID = int32(id)
+	}
+	return sound
 }
 
 func (t *typeEntry) isSound() bool {
@@ -156,7 +178,7 @@ func (b *schemaBuilder) build(id int64, name string, depth int) (*node, error) {
 		return nil, format.Errorf(format.ErrUnsupported, b.at, "column %q has the unknown type %d", name, entry.kind)
 	}
 	b.next++
-	n := &node{id: id, kind: entry.kind, name: name, maxLength: entry.maxLength}
+	n := &node{id: id, kind: entry.kind, name: name, maxLength: entry.maxLength, fieldID: entry.fieldID}
 	for i, childID := range entry.children {
 		if entry.kind == kindStruct {
 			name = entry.names[i]
@@ -182,7 +204,8 @@ func (n *node) recordType() *record.Type {
 	for _, child := range n.children {
 		switch n.kind {
 		case kindStruct:
-			t.Fields = append(t.Fields, record.Field{Name: record.NewName(child.name), Type: child.record})
+			name := record.NewName(child.name)
+			t.Fields = append(t.Fields, record.Field{Name: name, Type: child.record, ID: child.fieldID})
 		case kindUnion:
 			t.Fields = append(t.Fields, record.Field{Type: child.record})
 		default:

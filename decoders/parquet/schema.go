@@ -118,7 +118,7 @@ func (s *schema) structOf(e *element, at levels) *node {
 	children := make([]*node, len(e.children))
 	for i, child := range e.children {
 		children[i] = s.field(child, at)
-		typ.Fields[i] = record.Field{Name: record.NewName(child.Name), Type: children[i].typ}
+		typ.Fields[i] = record.Field{Name: record.NewName(child.Name), Type: children[i].typ, ID: child.FieldID}
 		// A name is rendered with each of its values, so the first leaf under it bears that cost.
 		if first := children[i].leaves[0]; at.rep == 0 {
 			first.rowCost += len(child.Name) + punctuation

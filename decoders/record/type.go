@@ -50,4 +50,6 @@ type Type struct {
 type Field struct {
 	Name *Name
 	Type *Type
+	// ID is the number by which a table format knows the field whatever its name, or 0.
+	ID int32
 }

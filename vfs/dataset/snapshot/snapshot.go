@@ -2,8 +2,10 @@
 package snapshot
 
 import (
+	"context"
 	"slices"
 
+	"tuskfs/decoders/format"
 	"tuskfs/store"
 )
 
@@ -23,6 +25,16 @@ type Part struct {
 	Info store.Info
 	// Partitions holds the key=value folders on the way to it, outermost first.
 	Partitions []Partition
+	// Adapter is set for a part of a table, whose rows differ from the records that the file stores.
+	Adapter Adapter
+}
+
+// An Adapter turns the records that a data file stores into its table's rows.
+type Adapter interface {
+	// Key stands for all that Adapt does to a given file.
+	Key() string
+	// Adapt returns a File with the live rows, in the table's schema. It may read src, from which file was opened.
+	Adapt(ctx context.Context, file format.File, src format.Source) (format.File, error)
 }
 
 // A Partition is the value that a column has in all of a part's records.
@@ -39,4 +51,12 @@ func (p *Part) Value(key string) (*string, bool) {
 		}
 	}
 	return nil, false
+}
+
+// Files is where a dataset is kept. A store.Store is one.
+type Files interface {
+	Stat(ctx context.Context, path string) (store.Info, error)
+	// List is sorted by name.
+	List(ctx context.Context, path string) ([]store.Info, error)
+	Open(ctx context.Context, path string) (store.File, error)
 }
