@@ -9,7 +9,7 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// A cutter cuts one large block into splits by a dry run over its records.
+// A cutter cuts one large block into splits by walking its records without output.
 // Polars writes a whole table as one block, which would otherwise be read whole and decoded on one core.
 type cutter struct {
 	*file
@@ -24,8 +24,8 @@ type cutter struct {
 func (f *file) newCutter(src io.ReaderAt, b block, row int64) *cutter {
 	c := &cutter{file: f, block: b, row: row, dry: decoder{sink: record.Discard}}
 	var err error
-	if f.streams() {
-		c.dry.more, err = f.stream(io.NewSectionReader(src, b.stored, b.size))
+	if f.isIncremental() {
+		c.dry.more, err = f.expandingReader(io.NewSectionReader(src, b.stored, b.size))
 	} else if c.dry.buf, err = format.ReadDeclared(nil, src, b.stored, b.size, "a block"); err == nil {
 		c.dry.buf, err = f.expand(nil, c.dry.buf)
 	}

@@ -14,7 +14,7 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// maxWhole is the most bytes of a block that are decompressed in one piece, if its codec streams.
+// maxWhole is the most bytes of a block that are decompressed at once, if its codec is incremental.
 const maxWhole = 8 << 20
 
 func codecNamed(name string) (codec.Codec, bool) {
@@ -26,7 +26,7 @@ func codecNamed(name string) (codec.Codec, bool) {
 	return c, ok
 }
 
-func (f *file) streams() bool { return f.codec != codec.Snappy && f.codec != codec.LZ4 }
+func (f *file) isIncremental() bool { return f.codec != codec.Snappy && f.codec != codec.LZ4 }
 
 var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -58,10 +58,10 @@ func (f *file) plain(stored []byte, scratch *[]byte) (input, error) {
 		return input{buf: stored}, nil
 	}
 	var err error
-	if *scratch, err = f.expand((*scratch)[:0], stored); !errors.Is(err, format.ErrLimit) || !f.streams() {
+	if *scratch, err = f.expand((*scratch)[:0], stored); !errors.Is(err, format.ErrLimit) || !f.isIncremental() {
 		return input{buf: *scratch}, err
 	}
-	more, err := f.stream(io.NewSectionReader(bytes.NewReader(stored), 0, int64(len(stored))))
+	more, err := f.expandingReader(io.NewSectionReader(bytes.NewReader(stored), 0, int64(len(stored))))
 	return input{buf: (*scratch)[:0], more: more}, err
 }
 
@@ -69,7 +69,7 @@ func (f *file) plain(stored []byte, scratch *[]byte) (input, error) {
 func (f *file) expand(dst, stored []byte) ([]byte, error) {
 	const extra = 4 // Snappy ends with a CRC, and LZ4 starts with a size
 	switch {
-	case f.streams():
+	case f.isIncremental():
 		return f.codec.Decode(dst, stored, maxWhole)
 	case len(stored) < extra:
 		return dst, format.Errorf(format.ErrMalformed, 0, "a block is too short for its codec")
@@ -84,9 +84,9 @@ func (f *file) expand(dst, stored []byte) ([]byte, error) {
 	return dst, err
 }
 
-// stream returns the decompressed block. Where the codec ends with a checksum it reads through to that first,
+// expandingReader returns the decompressed block. Where the codec ends with a checksum it reads through to that first,
 // so that no damaged record gets out.
-func (f *file) stream(stored *io.SectionReader) (io.Reader, error) {
+func (f *file) expandingReader(stored *io.SectionReader) (io.Reader, error) {
 	if f.codec == codec.None {
 		return stored, nil
 	}

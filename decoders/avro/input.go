@@ -17,13 +17,13 @@ type input struct {
 	pos int
 	err error
 
-	// more, if set, is a stream of what follows buf. Reading it overwrites the slices returned so far.
+	// more, if set, reads what follows buf. Reading it overwrites the slices returned so far.
 	more io.Reader
 	// keep stops that: buf only grows, until detach.
 	keep bool
-	// cut is what ended more. It matters only if a value needs bytes from beyond it.
+	// cut is the error that ended more. It matters only if a value needs bytes from beyond it.
 	cut error
-	// passed counts the bytes before buf, and limit is how far into the stream a value may reach.
+	// passed counts the bytes before buf, and limit is how far into the input a value may reach.
 	passed, limit int64
 }
 
@@ -79,7 +79,7 @@ func (in *input) detach() []byte {
 	return read
 }
 
-// ended tells whether no bytes are left, and stops if that is because the stream failed.
+// ended tells whether no bytes are left, and stops if that is because a read failed.
 func (in *input) ended() bool {
 	if in.fill(1) {
 		return false

@@ -75,7 +75,7 @@ func standardJSON(schema []byte) json.RawMessage {
 // compile turns a writer's schema into a plan for decoding.
 //
 // Like Java's reader of container files, it looks only at what decides the encoding. Real files have invalid
-// defaults, names and logical types, for which the Go schema libraries refuse the whole schema.
+// defaults, names and logical types, for which twmb/avro refuses the whole schema.
 func compile(schema json.RawMessage) (*node, error) {
 	var tree any
 	if err := json.Unmarshal(schema, &tree); err != nil {

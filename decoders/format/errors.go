@@ -23,7 +23,7 @@ type Error struct {
 	Cause  string
 }
 
-// NoOffset is the Offset of damage whose place is not known.
+// NoOffset is the Offset of damage whose position is not known.
 const NoOffset = 1<<62 - 1 // the most that a Cursor holds
 
 // Errorf returns damage of the given kind at a byte offset of the Source.

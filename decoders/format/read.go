@@ -9,7 +9,7 @@ import (
 // MaxRecord is the most bytes that one record, or one block or page that must be held whole, may take.
 const MaxRecord = 1 << 30
 
-// trustedLength is the most that is allocated on a file's word alone.
+// trustedLength is the most that is allocated before the file is known to hold that many bytes.
 const trustedLength = 4 << 20
 
 // ReadUpTo appends the n bytes at off to dst, or fewer where src ends or fails first.

@@ -12,7 +12,7 @@ type Scanner[T any] interface {
 	Next() (Split[T], error)
 }
 
-// A Split is a run of whole records, or of bytes.
+// A Split is a unit of a source that decodes alone: whole records, or bytes.
 type Split[T any] struct {
 	// Cursor resumes a scan at this split. It is nil where that is impossible or too costly to keep.
 	Cursor Cursor

@@ -151,10 +151,10 @@ func (e *emitter) list(f *field, elements chain) {
 			e.single(f, chain{first: i, last: i})
 			continue
 		}
-		for run := e.pieces[i].content; len(run) > 0; {
-			bits, size := f.number(run)
+		for packed := e.pieces[i].content; len(packed) > 0; {
+			bits, size := f.number(packed)
 			e.number(f, bits)
-			run = run[size:]
+			packed = packed[size:]
 		}
 	}
 	e.sink.EndList()

@@ -14,7 +14,7 @@ type entry struct {
 	key, value chain
 	text       []byte
 	number     uint64
-	place      int32
+	index      int32
 }
 
 // mapOf emits entries in the order of their keys. Of those with one key, the last counts.
@@ -23,7 +23,7 @@ func (e *emitter) mapOf(p *plan, stored chain) {
 	base, parent := len(e.entries), len(e.path)
 	for i := range e.each(stored) {
 		parts := e.split(p, chain{first: i, last: i})
-		next := entry{place: i, key: parts[0], value: parts[1], text: e.pieces[parts[0].last].content}
+		next := entry{index: i, key: parts[0], value: parts[1], text: e.pieces[parts[0].last].content}
 		if key.typ.Kind != record.String {
 			next.number, _ = key.number(next.text)
 			next.text = nil
@@ -32,7 +32,7 @@ func (e *emitter) mapOf(p *plan, stored chain) {
 	}
 	entries := e.entries[base:]
 	slices.SortFunc(entries, func(a, b entry) int {
-		return cmp.Or(key.compare(a, b), cmp.Compare(b.place, a.place))
+		return cmp.Or(key.compare(a, b), cmp.Compare(b.index, a.index))
 	})
 	e.sink.BeginMap()
 	for _, next := range slices.CompactFunc(entries, func(a, b entry) bool { return key.compare(a, b) == 0 }) {

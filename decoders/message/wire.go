@@ -11,7 +11,7 @@ import (
 )
 
 // cut reads the first field of b, or returns a negative size. f is nil if the plan has no field of that number
-// and wire type. The content has no tag, length or end of group, so one number is like a packed run of them.
+// and wire type. The content has no tag, length or end of group, so one number is like a packed list of them.
 func (p *plan) cut(b []byte) (f *field, content []byte, size int) {
 	number, wire, tagSize := protowire.ConsumeTag(b)
 	if tagSize < 0 || number > protowire.MaxValidNumber {
@@ -63,34 +63,34 @@ func (p *plan) check(b []byte, depth int) error {
 	return nil
 }
 
-func (f *field) holdsWholeNumbers(run []byte) bool {
+func (f *field) holdsWholeNumbers(packed []byte) bool {
 	switch f.wire {
 	case protowire.Fixed32Type:
-		return len(run)%4 == 0
+		return len(packed)%4 == 0
 	case protowire.Fixed64Type:
-		return len(run)%8 == 0
+		return len(packed)%8 == 0
 	}
-	for len(run) > 0 {
-		_, size := varint.Uint(run)
+	for len(packed) > 0 {
+		_, size := varint.Uint(packed)
 		if size <= 0 {
 			return false
 		}
-		run = run[size:]
+		packed = packed[size:]
 	}
 	return true
 }
 
-// number reads the first number of a run that has been checked, or 0 from an empty one.
+// number reads the first number of packed content that has been checked, or 0 if it is empty.
 // A signed one has its sign extended.
-func (f *field) number(run []byte) (bits uint64, size int) {
+func (f *field) number(packed []byte) (bits uint64, size int) {
 	switch f.wire {
 	case protowire.Fixed32Type:
-		narrow, _ := protowire.ConsumeFixed32(run)
+		narrow, _ := protowire.ConsumeFixed32(packed)
 		bits, size = uint64(narrow), 4
 	case protowire.Fixed64Type:
-		bits, size = protowire.ConsumeFixed64(run)
+		bits, size = protowire.ConsumeFixed64(packed)
 	default:
-		bits, size = varint.Uint(run)
+		bits, size = varint.Uint(packed)
 	}
 	switch f.kind {
 	case protoreflect.BoolKind:

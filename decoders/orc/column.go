@@ -64,7 +64,7 @@ func newVector(n *node) *record.Vector {
 
 func (s *stripe) column(n *node) *column {
 	c := &column{}
-	if s.layout.columns[n.id].streams[presentStream].size() > 0 {
+	if s.layout.columns[n.id].streams[presentStream].Size() > 0 {
 		c.present = s.flags(n, presentStream)
 	}
 	children := make([]*column, len(n.children))

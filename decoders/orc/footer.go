@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/columnar"
 )
 
 const (
@@ -42,22 +43,24 @@ type stripeInfo struct {
 	offset, indexLength, dataLength, footerLength, rows int64
 }
 
-func (s stripeInfo) footer() span {
+func (s stripeInfo) footer() columnar.Span {
 	start := s.offset + s.indexLength + s.dataLength
-	return span{start, start + s.footerLength}
+	return columnar.Span{Start: start, End: start + s.footerLength}
 }
 
 // readMessage returns the decompressed bytes of a footer, of which fetched may hold some or all.
-func (f *file) readMessage(src format.Source, fetched window, where span, what string) ([]byte, error) {
+func (f *file) readMessage(
+	src format.Source, fetched columnar.Fetched, where columnar.Span, what string,
+) ([]byte, error) {
 	s := stream{
-		supply: &supply{src: src, compression: f.compression, maxFetch: maxFetch},
-		span:   where, next: where.start, window: fetched, ahead: maxFetch, what: what,
+		streamContext: &streamContext{src: src, compression: f.compression, maxFetch: maxFetch},
+		Span:          where, next: where.Start, window: fetched, ahead: maxFetch, what: what,
 	}
 	var message []byte
 	for s.err == nil && !s.drained() {
 		s.load()
 		if len(message)+len(s.chunk) > maxMessage {
-			return nil, format.Errorf(format.ErrLimit, where.start, "%s takes more than 128 MiB", what)
+			return nil, format.Errorf(format.ErrLimit, where.Start, "%s takes more than 128 MiB", what)
 		}
 		message = append(message, s.take(len(s.chunk))...)
 	}
@@ -109,12 +112,12 @@ func (f *footer) addStripe(message []byte, at int64) error {
 	var s stripeInfo
 	earliest := int64(len(magic))
 	if n := len(f.stripes); n > 0 {
-		earliest = f.stripes[n-1].footer().end
+		earliest = f.stripes[n-1].footer().End
 	}
 	switch {
 	case !parseNumbers(message, &s.offset, &s.indexLength, &s.dataLength, &s.footerLength, &s.rows):
 		return malformed(at, "the footer does not parse")
-	case s.offset < earliest || s.footerLength == 0 || s.footer().end > at:
+	case s.offset < earliest || s.footerLength == 0 || s.footer().End > at:
 		return malformed(at, "stripe %d has an impossible offset or length", len(f.stripes)+1)
 	case s.rows > maxStripeRows:
 		return format.Errorf(format.ErrLimit, at, "stripe %d has %d rows", len(f.stripes)+1, s.rows)

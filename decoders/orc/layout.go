@@ -1,6 +1,9 @@
 package orc
 
-import "tuskfs/decoders/format"
+import (
+	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/columnar"
+)
 
 // A streamKind is a stream's number in a stripe's footer. Indexes and bloom filters have higher ones.
 type streamKind int64
@@ -34,7 +37,7 @@ type layout struct {
 type columnLayout struct {
 	encoding, dictionarySize int64
 	// streams has an empty span for each stream that the writer left out.
-	streams [streamKinds]span
+	streams [streamKinds]columnar.Span
 }
 
 func (c *columnLayout) hasDictionary() bool {
@@ -44,7 +47,7 @@ func (c *columnLayout) hasDictionary() bool {
 // parseLayout reads the footer of a stripe with the given number of columns.
 func parseLayout(message []byte, info stripeInfo, columns int64) (layout, error) {
 	l := layout{columns: make([]columnLayout, columns)}
-	at, next, encodings := info.footer().start, info.offset, int64(0)
+	at, next, encodings := info.footer().Start, info.offset, int64(0)
 	sound := parse(message, func(f field) bool {
 		switch f.id {
 		case 1:
@@ -70,20 +73,20 @@ func parseLayout(message []byte, info stripeInfo, columns int64) (layout, error)
 	return l, nil
 }
 
-// addStream places a stream at the offset in next, and moves that past it.
+// addStream records a stream as starting at the offset in next, and moves that past it.
 func (l *layout) addStream(message []byte, next *int64) bool {
 	var kind, column, length int64
 	if !parseNumbers(message, &kind, &column, &length) || column >= int64(len(l.columns)) {
 		return false
 	}
-	place := span{*next, *next + length}
-	*next = place.end
+	where := columnar.Span{Start: *next, End: *next + length}
+	*next = where.End
 	if streamKind(kind) >= streamKinds || length == 0 {
 		return true
 	}
 	slot := &l.columns[column].streams[kind]
-	isFirst := slot.size() == 0
-	*slot = place
+	isFirst := slot.Size() == 0
+	*slot = where
 	return isFirst
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
+	"tuskfs/decoders/internal/columnar"
 )
 
 var suite = formattest.Suite{Format: Format}
@@ -89,7 +90,8 @@ func FuzzRuns(f *testing.F) {
 	f.Add([]byte{0x0a, 0x27, 0x10, 0xc6, 0x09, 0x02, 0x02, 0x22, 0x42, 0x42, 0x46}, uint8(7))
 	f.Add([]byte{0x8e, 0x02, 0x2b, 0x21, 0x07, 0xd0, 0x1e, 0x00, 0x14, 0x3c, 0xe8}, uint8(1))
 	f.Fuzz(func(t *testing.T, data []byte, skip uint8) {
-		s := &stream{supply: &supply{src: formattest.Source(bytes.Clone(data))}, span: span{0, int64(len(data))}}
+		shared := &streamContext{src: formattest.Source(bytes.Clone(data))}
+		s := &stream{streamContext: shared, Span: columnar.Span{End: int64(len(data))}}
 		r := runs[int64]{stream: s, appendRun: signed.appendRunV2}
 		if _, err := r.read(nil, int(skip)); err != nil {
 			return

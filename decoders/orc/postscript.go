@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/columnar"
 )
 
 const (
@@ -29,13 +30,13 @@ func open(src format.Source) (format.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	tail := window{at: max(size-tailSize, 0)}
-	if tail.bytes, err = format.ReadDeclared(nil, src, tail.at, size-tail.at, "the footer"); err != nil {
+	tail := columnar.Fetched{Offset: max(size-tailSize, 0)}
+	if tail.Data, err = format.ReadDeclared(nil, src, tail.Offset, size-tail.Offset, "the footer"); err != nil {
 		return nil, err
 	}
 	f := &file{}
-	if tail.at == 0 {
-		f.whole = tail.bytes
+	if tail.Offset == 0 {
+		f.whole = tail.Data
 	}
 	if err = f.readTail(src, tail); format.IsDamage(err) && !f.hasMagic {
 		return nil, noPostscript(src, size)
@@ -56,21 +57,21 @@ func noPostscript(src format.Source, size int64) error {
 	return malformed(0, "the file neither starts nor ends like an ORC file")
 }
 
-func (f *file) readTail(src format.Source, tail window) error {
-	last := len(tail.bytes) - 1
-	if last < 0 || int(tail.bytes[last]) > last {
+func (f *file) readTail(src format.Source, tail columnar.Fetched) error {
+	last := len(tail.Data) - 1
+	if last < 0 || int(tail.Data[last]) > last {
 		return malformed(0, "the postscript is longer than the file")
 	}
-	start := last - int(tail.bytes[last])
-	end := tail.at + int64(start)
-	if err := f.postscript.parse(tail.bytes[start:last], end); err != nil {
+	start := last - int(tail.Data[last])
+	end := tail.Offset + int64(start)
+	if err := f.postscript.parse(tail.Data[start:last], end); err != nil {
 		return err
 	}
 	at := end - f.footerLength
 	if at < int64(len(magic)) {
 		return malformed(end, "the footer is longer than the file")
 	}
-	message, err := f.readMessage(src, tail, span{at, end}, "the footer")
+	message, err := f.readMessage(src, tail, columnar.Span{Start: at, End: end}, "the footer")
 	if err != nil {
 		return err
 	}

@@ -23,8 +23,8 @@ const (
 	cursorSpacing = 1 << 10
 )
 
-// A place is a point between two splits. With the streams' positions, it makes a Cursor.
-type place struct {
+// progress says how far a scan has come, between two splits. With the streams' positions, it makes a Cursor.
+type progress struct {
 	// stripe indexes the file's stripes, of which done rows have been read.
 	stripe, done int64
 	// row counts the request's rows so far.
@@ -41,10 +41,10 @@ type scanner struct {
 	schema  *node
 	columns int64
 
-	place
+	progress
 	// current is nil between stripes.
 	current *stripe
-	// positions holds those of the streams at place.
+	// positions holds those of the streams at that point.
 	positions []position
 	// untilCursor is how much more must be decoded before a split gets a Cursor.
 	untilCursor int64

@@ -7,33 +7,14 @@ import (
 	"sync/atomic"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/columnar"
 	"tuskfs/decoders/internal/varint"
 )
 
 const chunkHeaderSize = 3
 
-// A span is the bytes of the file from start up to end.
-type span struct{ start, end int64 }
-
-func (s span) size() int64 { return s.end - s.start }
-
-// A window is bytes that have been fetched, and their offset.
-type window struct {
-	at    int64
-	bytes []byte
-}
-
-// from returns what the window holds of s, provided that it holds the start.
-func (w window) from(s span) []byte {
-	size := int64(len(w.bytes))
-	if s.start < w.at || s.start > w.at+size {
-		return nil
-	}
-	return w.bytes[s.start-w.at : min(s.end-w.at, size)]
-}
-
-// A supply is what the streams of a stripe share.
-type supply struct {
+// A streamContext is what the streams of a stripe share.
+type streamContext struct {
 	src         format.Source
 	compression compression
 	// maxFetch is the most that a stream reads ahead.
@@ -50,14 +31,14 @@ type buffers struct {
 // A stream reads a span of the file, one compression chunk at a time.
 // After its first fault, which stays in err, it gives zeros.
 type stream struct {
-	*supply
-	span
+	*streamContext
+	columnar.Span
 	buffers
 	// what names the stream in errors, with its column if it has one.
 	what   string
 	column *node
 
-	window window
+	window columnar.Fetched
 	// ahead is how much the next fetch asks for. It grows with what has been read.
 	ahead int64
 	// chunk holds the contents of the file from at up to next, and pos is the first unread byte in it.
@@ -67,11 +48,11 @@ type stream struct {
 	err      error
 }
 
-// A position is a place in a stream: a chunk's offset in it, an offset in that chunk's contents,
+// A position is a point in a stream: a chunk's offset in it, an offset in that chunk's contents,
 // and how many values of the run that starts there have been read.
 type position struct{ chunk, offset, values int64 }
 
-// A decoder reads values from a stream, and can return to a place where it has been.
+// A decoder reads values from a stream, and can return to an earlier position.
 type decoder interface {
 	position() position
 	seek(p position) error
@@ -89,7 +70,7 @@ func (s *stream) String() string {
 // fail records damage, unless an earlier fault explains it, and returns the stream's fault.
 func (s *stream) fail(cause string, args ...any) error {
 	if s.err == nil {
-		s.err = malformed(max(s.at, s.start), "%v %s", s, fmt.Sprintf(cause, args...))
+		s.err = malformed(max(s.at, s.Start), "%v %s", s, fmt.Sprintf(cause, args...))
 	}
 	return s.err
 }
@@ -98,29 +79,29 @@ func (s *stream) fail(cause string, args ...any) error {
 func (s *stream) hold(n int64) error {
 	if s.err == nil && s.held.Add(n) > format.MaxRecord {
 		s.held.Add(-n)
-		s.err = format.Errorf(format.ErrLimit, s.start, "with %v, a stripe's chunks and dictionaries exceed 1 GiB", s)
+		s.err = format.Errorf(format.ErrLimit, s.Start, "with %v, a stripe's chunks and dictionaries exceed 1 GiB", s)
 	}
 	return s.err
 }
 
-func (s *stream) drained() bool { return s.pos == len(s.chunk) && s.next == s.end }
+func (s *stream) drained() bool { return s.pos == len(s.chunk) && s.next == s.End }
 
 func (s *stream) position() position {
 	switch {
 	case s.pos == len(s.chunk):
-		return position{chunk: s.next - s.start}
+		return position{chunk: s.next - s.Start}
 	case s.compression.isNone():
-		return position{chunk: s.at + int64(s.pos) - s.start}
+		return position{chunk: s.at + int64(s.pos) - s.Start}
 	}
-	return position{chunk: s.at - s.start, offset: int64(s.pos)}
+	return position{chunk: s.at - s.Start, offset: int64(s.pos)}
 }
 
 func (s *stream) seek(p position) error {
 	s.err = nil
-	if p.chunk > s.size() {
+	if p.chunk > s.Size() {
 		return format.ErrCursor
 	}
-	if at := s.start + p.chunk; at != s.at || len(s.chunk) == 0 {
+	if at := s.Start + p.chunk; at != s.at || len(s.chunk) == 0 {
 		s.chunk, s.pos, s.next = nil, 0, at
 		if p.offset > 0 {
 			s.load()
@@ -134,7 +115,7 @@ func (s *stream) seek(p position) error {
 }
 
 func (s *stream) finish() error {
-	for s.pos == len(s.chunk) && s.next < s.end && s.err == nil {
+	for s.pos == len(s.chunk) && s.next < s.End && s.err == nil {
 		s.load()
 	}
 	if s.pos < len(s.chunk) {
@@ -147,23 +128,24 @@ func (s *stream) leftOver() error { return s.fail("has more values than the stri
 
 // fetch returns the bytes from the given offset that are in memory, having read enough to make them n or more.
 func (s *stream) fetch(at, n int64) []byte {
-	if n > s.end-at {
+	if n > s.End-at {
 		_ = s.fail("ends too early")
 		return nil
 	}
-	kept := s.window.from(span{at, s.end})
+	kept := s.window.From(at)
+	kept = kept[:min(int64(len(kept)), s.End-at)]
 	have := int64(len(kept))
 	if have >= n {
 		return kept
 	}
 	// One more header comes along, so that the next chunk takes a single read.
-	size := min(max(n+chunkHeaderSize, s.ahead), s.end-at)
+	size := min(max(n+chunkHeaderSize, s.ahead), s.End-at)
 	s.fetched = append(slices.Grow(s.fetched[:0], int(size)), kept...)
 	s.fetched, s.err = format.ReadDeclared(s.fetched, s.src, at+have, size-have, "a stream")
 	if s.err != nil {
 		s.fetched = s.fetched[:0]
 	}
-	s.window = window{at, s.fetched}
+	s.window = columnar.Fetched{Offset: at, Data: s.fetched}
 	return s.fetched
 }
 

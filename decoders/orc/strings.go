@@ -62,7 +62,7 @@ func readDictionary(v *record.Vector, column *node, size int64, lengths *runs[in
 		return err
 	}
 	v.Len, v.Ints = int(size), nil
-	v.Data = data.appendTo(make([]byte, 0, min(int64(total), 8*data.size())), total)
+	v.Data = data.appendTo(make([]byte, 0, min(int64(total), 8*data.Size())), total)
 	if err := firstFault([]error{data.finish(), lengths.finish()}); err != nil {
 		return err
 	}

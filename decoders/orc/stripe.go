@@ -1,10 +1,8 @@
 package orc
 
 import (
-	"cmp"
-	"slices"
-
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/columnar"
 )
 
 // Each read at a new offset costs a connection, and each byte read ahead costs memory and delays the first line.
@@ -24,10 +22,10 @@ const (
 // A stripe reads the wanted columns of one stripe.
 type stripe struct {
 	*scanner
-	supply supply
-	info   stripeInfo
-	layout layout
-	root   *column
+	streamContext streamContext
+	info          stripeInfo
+	layout        layout
+	root          *column
 
 	streams []*stream
 	// decoders holds all that has a position. The streams of dictionaries have none: loaders read them whole.
@@ -39,7 +37,7 @@ type stripe struct {
 
 // openStripe returns a stripe at its first row.
 func (sc *scanner) openStripe(info stripeInfo) (*stripe, error) {
-	s := &stripe{scanner: sc, info: info, supply: supply{src: sc.src, compression: sc.file.compression}}
+	s := &stripe{scanner: sc, info: info, streamContext: streamContext{src: sc.src, compression: sc.file.compression}}
 	fetched, err := s.readLayout()
 	if err != nil {
 		return nil, err
@@ -53,15 +51,15 @@ func (sc *scanner) openStripe(info stripeInfo) (*stripe, error) {
 }
 
 // readLayout reads the stripe's footer, and returns the whole stripe if it has fetched that.
-func (s *stripe) readLayout() (window, error) {
-	footer, fetched := s.info.footer(), window{bytes: s.file.whole}
-	size := footer.end - s.info.offset
-	if fetched.bytes == nil && (size <= maxGap || size <= smallStripe && s.schema == s.file.root) {
+func (s *stripe) readLayout() (columnar.Fetched, error) {
+	footer, fetched := s.info.footer(), columnar.Fetched{Data: s.file.whole}
+	size := footer.End - s.info.offset
+	if fetched.Data == nil && (size <= maxGap || size <= smallStripe && s.schema == s.file.root) {
 		var err error
 		if s.shared, err = format.ReadDeclared(s.shared[:0], s.src, s.info.offset, size, "a stripe"); err != nil {
 			return fetched, err
 		}
-		fetched = window{s.info.offset, s.shared}
+		fetched = columnar.Fetched{Offset: s.info.offset, Data: s.shared}
 	}
 	message, err := s.file.readMessage(s.src, fetched, footer, "a stripe's footer")
 	if err != nil {
@@ -70,50 +68,29 @@ func (s *stripe) readLayout() (window, error) {
 	if s.layout, err = parseLayout(message, s.info, s.file.columns); err != nil {
 		return fetched, err
 	}
-	return fetched, s.layout.checkEncodings(s.schema, footer.start)
+	return fetched, s.layout.checkEncodings(s.schema, footer.Start)
 }
 
 // prefetch sets how far each stream reads ahead, and fetches the shorter streams, neighbours in one read.
-func (s *stripe) prefetch(whole window) error {
-	s.supply.maxFetch = min(max(fetchBudget/int64(len(s.streams)+1), minFetch), maxFetch)
-	ahead := s.supply.maxFetch
+func (s *stripe) prefetch(whole columnar.Fetched) error {
+	s.streamContext.maxFetch = min(max(fetchBudget/int64(len(s.streams)+1), minFetch), maxFetch)
+	ahead := s.streamContext.maxFetch
 	if !s.warm {
 		ahead = min(ahead, firstFetch)
 	}
 	var short []*stream
+	var spans []columnar.Span
 	for _, st := range s.streams {
 		st.window, st.ahead = whole, ahead
-		if whole.bytes == nil && st.size() > 0 && st.size() <= ahead {
-			short = append(short, st)
+		if whole.Data == nil && st.Size() > 0 && st.Size() <= ahead {
+			short, spans = append(short, st), append(spans, st.Span)
 		}
 	}
-	slices.SortFunc(short, func(a, b *stream) int { return cmp.Compare(a.start, b.start) })
-	groups, total := neighbours(short)
-	s.shared = slices.Grow(s.shared[:0], int(total))
-	for _, group := range groups {
-		at, end, before := group[0].start, group[len(group)-1].end, len(s.shared)
-		var err error
-		if s.shared, err = format.ReadDeclared(s.shared, s.src, at, end-at, "a stream"); err != nil {
-			return err
-		}
-		for _, st := range group {
-			st.window = window{at, s.shared[before:]}
-		}
+	fetched, err := columnar.ReadCoalesced(&s.shared, s.src, spans, func(columnar.Span) int64 { return maxGap })
+	for i := range fetched {
+		short[i].window = fetched[i]
 	}
-	return nil
-}
-
-// neighbours cuts sorted streams into groups that have only small gaps, and counts the bytes of all groups.
-func neighbours(streams []*stream) (groups [][]*stream, total int64) {
-	first := 0
-	for i, st := range streams {
-		if i+1 == len(streams) || streams[i+1].start-st.end > maxGap {
-			groups = append(groups, streams[first:i+1])
-			total += st.end - streams[first].start
-			first = i + 1
-		}
-	}
-	return groups, total
+	return err
 }
 
 // close leaves the streams' memory to the next stripe.
@@ -126,14 +103,14 @@ func (s *stripe) close() {
 }
 
 func (s *stripe) newStream(n *node, kind streamKind) *stream {
-	place := s.layout.columns[n.id].streams[kind]
-	if place.size() == 0 {
-		place = span{s.info.offset, s.info.offset}
+	where := s.layout.columns[n.id].streams[kind]
+	if where.Size() == 0 {
+		where = columnar.Span{Start: s.info.offset, End: s.info.offset}
 	}
-	st := &stream{supply: &s.supply, span: place, next: place.start, what: streamNames[kind], column: n}
+	st := &stream{streamContext: &s.streamContext, Span: where, next: where.Start, what: streamNames[kind], column: n}
 	if i := len(s.streams); i < len(s.spare) {
 		st.buffers = s.spare[i]
-		s.supply.held.Add(int64(cap(st.decompressed)))
+		s.streamContext.held.Add(int64(cap(st.decompressed)))
 	}
 	s.streams = append(s.streams, st)
 	return st
@@ -188,7 +165,7 @@ func (s *stripe) finish() error {
 // storedSize counts the bytes of the wanted streams.
 func (s *stripe) storedSize() (size int64) {
 	for _, st := range s.streams {
-		size += st.size()
+		size += st.Size()
 	}
 	return size
 }

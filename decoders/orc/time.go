@@ -69,7 +69,7 @@ func (s *stripe) timestampValues(n *node) values {
 		var known bool
 		if t.zone, known = s.zones.find(s.layout.zone); !known {
 			s.loaders = append(s.loaders, func() error {
-				return format.Errorf(format.ErrUnsupported, s.info.footer().start,
+				return format.Errorf(format.ErrUnsupported, s.info.footer().Start,
 					"%v was written in the unknown time zone %.100q", n, s.layout.zone)
 			})
 			return nil

@@ -11,9 +11,9 @@ import (
 
 // A batch holds the same rows of every column, and the vectors that they are assembled into.
 type batch struct {
-	root *node
-	runs []run
-	// vector mirrors root. Its leaves are those of runs.
+	root     *node
+	segments []segment
+	// vector mirrors root. Its leaves are those of segments.
 	vector     *record.Vector
 	rows, cost int
 	// offset is where the row group starts.
@@ -24,12 +24,12 @@ type batch struct {
 // batches serves all scans, because a folder of small files gives each too few rows to reuse its own.
 var batches = sync.Pool{New: func() any { return new(batch) }}
 
-// newBatch returns a batch whose runs hold anything.
+// newBatch returns a batch from the pool. Its segments still hold old values.
 func newBatch(root *node) *batch {
 	b := batches.Get().(*batch)
 	if b.root != root {
-		b.root, b.runs = root, slices.Grow(b.runs[:0], len(root.leaves))[:len(root.leaves)]
-		b.vector = root.newVector(b.runs)
+		b.root, b.segments = root, slices.Grow(b.segments[:0], len(root.leaves))[:len(root.leaves)]
+		b.vector = root.newVector(b.segments)
 	}
 	return b
 }
@@ -37,24 +37,39 @@ func newBatch(root *node) *batch {
 // release lets another batch have the memory, unless oversized rows have made that too much to keep.
 func (b *batch) release() {
 	const maxPooled = 32 << 20
-	held, all := 0, b.runs[:cap(b.runs)]
-	for i := range all {
-		held += all[i].memory()
-	}
-	if held <= maxPooled {
+	if b.memory() <= maxPooled {
 		batches.Put(b)
 	}
 }
 
+// memory returns about how many bytes b has room for.
+func (b *batch) memory() int {
+	held, all := nestingMemory(b.vector), b.segments[:cap(b.segments)]
+	for i := range all {
+		held += all[i].memory()
+	}
+	return held
+}
+
+// nestingMemory adds up the vectors of the lists, maps and structs under v. The leaves belong to segments.
+func nestingMemory(v *record.Vector) (held int) {
+	for _, child := range v.Children {
+		if len(child.Children) > 0 {
+			held += vectorMemory(child) + nestingMemory(child)
+		}
+	}
+	return held
+}
+
 func (n *node) isLeaf() bool { return len(n.children) == 0 && n.typ.Kind != record.Struct }
 
-func (n *node) newVector(runs []run) *record.Vector {
+func (n *node) newVector(segments []segment) *record.Vector {
 	if n.isLeaf() {
-		return &runs[0].vector
+		return &segments[0].vector
 	}
 	v := &record.Vector{Type: n.typ}
 	for _, child := range n.children {
-		v.Children, runs = append(v.Children, child.newVector(runs)), runs[len(child.leaves):]
+		v.Children, segments = append(v.Children, child.newVector(segments)), segments[len(child.leaves):]
 	}
 	return v
 }
@@ -65,7 +80,7 @@ func (b *batch) assemble() error {
 		return nil
 	}
 	b.vector.Len = b.rows
-	if leaf := b.root.assembleChildren(b.vector, b.runs, b.rows); leaf != nil {
+	if leaf := b.root.assembleChildren(b.vector, b.segments, b.rows); leaf != nil {
 		return leaf.blame(format.Errorf(format.ErrMalformed, b.offset, "its levels contradict the rest of their row"))
 	}
 	b.assembled = true
@@ -73,19 +88,19 @@ func (b *batch) assemble() error {
 }
 
 // assembleChildren fills the children of v, each with size entries. It returns a leaf that does not fit.
-func (n *node) assembleChildren(v *record.Vector, runs []run, size int) *leaf {
+func (n *node) assembleChildren(v *record.Vector, segments []segment, size int) *leaf {
 	for i, child := range n.children {
-		if misfit := child.assemble(v.Children[i], runs, size); misfit != nil {
+		if misfit := child.assemble(v.Children[i], segments, size); misfit != nil {
 			return misfit
 		}
-		runs = runs[len(child.leaves):]
+		segments = segments[len(child.leaves):]
 	}
 	return nil
 }
 
-// assemble fills v. Every leaf under n tells the same about it, so it asks the first.
-func (n *node) assemble(v *record.Vector, runs []run, size int) *leaf {
-	first, leaf := &runs[0], n.leaves[0]
+// assemble fills v. All leaves under n agree on its nulls and lengths, so the first one decides.
+func (n *node) assemble(v *record.Vector, segments []segment, size int) *leaf {
+	first, leaf := &segments[0], n.leaves[0]
 	v.Type, v.Present = n.typ, v.Present[:0]
 	inner, ok := n.findNulls(v, first, leaf), true
 	if n.typ.Kind == record.List || n.typ.Kind == record.Map {
@@ -94,27 +109,27 @@ func (n *node) assemble(v *record.Vector, runs []run, size int) *leaf {
 	if !ok || v.Len != size {
 		return leaf
 	}
-	return n.assembleChildren(v, runs, inner)
+	return n.assembleChildren(v, segments, inner)
 }
 
 // findNulls sets the Len and Present of v, and counts the entries that are not null.
-func (n *node) findNulls(v *record.Vector, r *run, l *leaf) (present int) {
-	switch full := r.values == r.entries; {
+func (n *node) findNulls(v *record.Vector, seg *segment, l *leaf) (present int) {
+	switch full := seg.values == seg.entries; {
 	case full && n.rep == l.maxRep:
-		v.Len = r.entries
+		v.Len = seg.entries
 		return v.Len
 	case n.rep == 0 && (full || n.def == 0):
-		v.Len = r.rows
+		v.Len = seg.rows
 		return v.Len
 	case full:
 		starts := 0
-		for _, level := range r.reps {
+		for _, level := range seg.reps {
 			starts += one(level <= n.rep)
 		}
 		v.Len = starts
 		return starts
 	}
-	flags, defs, at := columnar.Extend(&v.Present, r.entries+1), r.defs, 0
+	flags, defs, at := columnar.Extend(&v.Present, seg.entries+1), seg.defs, 0
 	rep, slot, def := n.rep, n.slot, n.def
 	if rep == l.maxRep {
 		for _, d := range defs {
@@ -122,7 +137,7 @@ func (n *node) findNulls(v *record.Vector, r *run, l *leaf) (present int) {
 			at, present = at+one(d >= slot), present+one(d >= def)
 		}
 	} else {
-		for i, level := range r.reps[:len(defs)] {
+		for i, level := range seg.reps[:len(defs)] {
 			starts := one(level <= rep)
 			flags[at] = defs[i] >= def
 			at, present = at+starts&one(defs[i] >= slot), present+starts&one(defs[i] >= def)
@@ -136,11 +151,11 @@ func (n *node) findNulls(v *record.Vector, r *run, l *leaf) (present int) {
 
 // findEnds sets the Ends of that many lists, and counts their elements. It fails if one list has both
 // elements and entries that say it has none. DuckDB gives a null array of fixed size several of the latter.
-func (n *node) findEnds(v *record.Vector, r *run, lists int) (elements int, ok bool) {
+func (n *node) findEnds(v *record.Vector, seg *segment, lists int) (elements int, ok bool) {
 	ends := slices.Grow(v.Ends[:0], lists+1)[:lists+1]
-	rep, def, defs := n.rep, n.def, r.defs
+	rep, def, defs := n.rep, n.def, seg.defs
 	list, wasFilled, faults := 0, 0, 0
-	for i, level := range r.reps[:len(defs)] {
+	for i, level := range seg.reps[:len(defs)] {
 		continues, filled := one(level > rep), one(defs[i] > def)
 		faults |= continues & (wasFilled ^ filled)
 		list += one(defs[i] >= def) &^ continues

@@ -17,8 +17,8 @@ type mark struct {
 	offset, entry int64
 }
 
-// A place is an entry that starts a row, and a page from which reading reaches it.
-type place struct {
+// A rowStart is where a row begins in a chunk: its first entry, and a page at or before that entry.
+type rowStart struct {
 	mark
 	first, row int64
 }
@@ -28,54 +28,55 @@ type column struct {
 	chunkReader
 	// rows is the size of the row group.
 	rows int64
-	// run starts at entry first of the chunk, in the given row. Earlier entries are dropped as they come.
-	run        run
+	// segment starts at entry first of the chunk, in the given row. Earlier entries are dropped as they come.
+	segment    segment
 	first, row int64
-	// page has the entries from read on. marks has the pages that run comes from, and then the next one.
+	// page has the entries from read on. marks has the pages that segment comes from, and then the next one.
 	page  page
 	read  int64
 	marks []mark
 	// pageStart is the offset of the page that was tried last.
 	pageStart int64
-	// err is what follows run.
+	// err is the failure that stopped decoding after the segment.
 	err error
 
-	// allowance is the cost of run at which decoding ahead stops.
+	// allowance is the cost of segment at which decoding ahead stops.
 	allowance int
-	// oversize adds up, over all columns, the rows that alone are past their allowance. claimed is this
-	// column's part, and rowEnd the entry that its row is known to reach.
+	// oversize adds up, over all columns, the cost of a row that alone is past their allowance. claimed is this
+	// column's part of it, and rowEnd the entry that the row is known to reach.
 	oversize *atomic.Int64
 	claimed  int
 	rowEnd   int64
 
 	// addsUp means that the pages' counts are known to match the footer's.
 	addsUp   bool
-	restarts []place
+	restarts []rowStart
 }
 
-// open starts on a chunk that has been checked. prefetched may hold its bytes.
-func (c *column) open(chunk *columnChunk, rows, dataEnd int64, prefetched span) {
+// open starts on a chunk that has been checked, with whatever has been prefetched of it.
+func (c *column) open(chunk *columnChunk, rows, dataEnd int64, prefetched *prefetcher) {
 	c.fetch.release()
-	c.fetch.span, c.fetch.end = prefetched, chunk.end()
+	c.fetch.Fetched, c.dictionary = prefetched.take(chunk)
+	c.fetch.end = chunk.end()
 	c.chunk, c.rows, c.limit = chunk, rows, min(chunk.end()+sizeSlack, dataEnd)
-	c.dictionary, c.dictionaryErr, c.queue, c.restarts, c.addsUp = nil, nil, nil, nil, false
+	c.dictionaryErr, c.queue, c.restarts, c.addsUp = nil, nil, nil, false
 	c.allHeld.Add(-c.pageHeld - c.dictionaryHeld)
 	c.pageHeld, c.dictionaryHeld = 0, 0
-	c.seek(place{mark: mark{offset: chunk.start()}})
+	c.seek(rowStart{mark: mark{offset: chunk.start()}})
 }
 
-func (c *column) seek(to place) {
-	c.run.reset()
+func (c *column) seek(to rowStart) {
+	c.segment.reset()
 	c.first, c.row, c.read, c.marks = to.first, to.row, to.entry, append(c.marks[:0], to.mark)
 	c.page, c.pageStart, c.err, c.rowEnd = page{}, to.offset, nil, 0
 }
 
-// place tells where the run starts.
-func (c *column) place() place {
+// start returns where the segment begins, and forgets the pages before that.
+func (c *column) start() rowStart {
 	for len(c.marks) > 1 && c.marks[1].entry <= c.first {
 		c.marks = c.marks[1:]
 	}
-	return place{mark: c.marks[0], first: c.first, row: c.row}
+	return rowStart{mark: c.marks[0], first: c.first, row: c.row}
 }
 
 // ready returns how many rows from the given one on can be taken: as many of those wanted as fit the
@@ -86,52 +87,52 @@ func (c *column) ready(row int64, want int) int {
 		return 0
 	}
 	rows := c.fill(want)
-	overAllowance := func(rows int) bool { return c.run.head(c.leaf, rows).cost(c.leaf) > c.allowance }
+	overAllowance := func(rows int) bool { return c.segment.head(c.leaf, rows).cost(c.leaf) > c.allowance }
 	if rows > 1 && overAllowance(rows) {
 		return max(sort.Search(rows, overAllowance)-1, 1)
 	}
 	return rows
 }
 
-// take moves the head of the run into dst.
-func (c *column) take(head extent, dst *run) {
-	c.run.cut(head, dst)
+// take moves the head of the segment into dst.
+func (c *column) take(head extent, dst *segment) {
+	c.segment.cut(head, dst)
 	c.first, c.row = c.first+int64(head.entries), c.row+int64(head.rows)
-	c.place()
+	c.start()
 }
 
 func (c *column) skipTo(row int64) {
 	if c.row >= row {
 		return
 	}
-	if c.leaf.maxRep == 0 && row-c.row >= int64(c.run.rows) {
-		c.run.reset()
+	if c.leaf.maxRep == 0 && row-c.row >= int64(c.segment.rows) {
+		c.segment.reset()
 		c.first, c.row = row, row
 	}
-	dropped := new(run)
+	dropped := new(segment)
 	for c.row < row {
 		rows := c.fill(int(min(row-c.row, skipStep)))
 		if rows == 0 {
 			return
 		}
-		c.take(c.run.head(c.leaf, rows), dropped)
+		c.take(c.segment.head(c.leaf, rows), dropped)
 	}
 }
 
-// wholeRows counts the run's rows that are known to have ended. A list may go on in the next page,
+// wholeRows counts the segment's rows that are known to have ended. A list may go on in the next page,
 // except in a chunk with an offset index, which matters when that page cannot be read.
 func (c *column) wholeRows() int {
 	if c.leaf.maxRep == 0 || c.read == c.chunk.Meta.NumValues ||
 		c.err != nil && c.page.left == 0 && c.chunk.IndexLength > 0 {
-		return c.run.rows
+		return c.segment.rows
 	}
-	return max(c.run.rows-1, 0)
+	return max(c.segment.rows-1, 0)
 }
 
-// fill decodes until the run has want whole rows or is past the allowance, and returns up to that many.
+// fill decodes until the segment has want whole rows or is past the allowance, and returns up to that many.
 func (c *column) fill(want int) int {
 	for c.err == nil && c.wholeRows() < want {
-		switch over := c.run.cost(c.leaf) > c.allowance; {
+		switch over := c.segment.cost(c.leaf) > c.allowance; {
 		case over && c.wholeRows() > 0:
 			return c.wholeRows()
 		case c.read == c.chunk.Meta.NumValues:
@@ -140,7 +141,7 @@ func (c *column) fill(want int) int {
 			c.err = c.nextPage()
 		case c.read < c.first:
 			c.decode(int(min(c.first-c.read, skipStep)))
-			c.run.reset()
+			c.segment.reset()
 		case over:
 			c.err = c.continueLargeRow()
 		default:
@@ -151,14 +152,14 @@ func (c *column) fill(want int) int {
 }
 
 func (c *column) decode(entries int) {
-	c.read += int64(c.page.read(&c.run, c.leaf, entries, c.allowance))
+	c.read += int64(c.page.read(&c.segment, c.leaf, entries, c.allowance))
 }
 
 // entriesFor guesses how many entries that many more rows have, within the allowance.
 func (c *column) entriesFor(rows int) int {
 	if c.leaf.maxRep > 0 {
 		average := float64(c.chunk.Meta.NumValues) / float64(c.rows)
-		rows = int(min(float64(rows)*average, float64(c.allowance))) + 16 + c.run.entries/64
+		rows = int(min(float64(rows)*average, float64(c.allowance))) + 16 + c.segment.entries/64
 	}
 	return min(rows, c.allowance/c.leaf.entryCost+1)
 }
@@ -170,7 +171,7 @@ func (c *column) continueLargeRow() error {
 		c.rowEnd = c.read + int64(c.page.reps.untilZero(c.page.left))
 	}
 	rest := int(c.rowEnd - c.read)
-	claim := c.run.cost(c.leaf) + rest*c.leaf.entryCost + (c.run.entries+rest)*valueCost
+	claim := c.segment.cost(c.leaf) + rest*c.leaf.entryCost + (c.segment.entries+rest)*valueCost
 	total := c.oversize.Add(int64(claim - c.claimed))
 	if c.claimed = claim; total > format.MaxRecord {
 		return c.damage(format.ErrLimit, c.pageStart, "a row takes more than 1 GiB")

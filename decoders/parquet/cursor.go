@@ -6,7 +6,7 @@ import "tuskfs/decoders/format"
 // about ten bytes to such a Cursor, so they take under a thousandth of a view.
 const cursorSpacing = 16 << 10
 
-// cursor returns the position, and inside a row group each column's place. It is nil if one is not yet due.
+// cursor returns the position, and inside a row group each column's rowStart. It is nil if one is not yet due.
 func (s *scanner) cursor() format.Cursor {
 	if s.entered && s.done < s.cursorDue {
 		return nil
@@ -15,7 +15,7 @@ func (s *scanner) cursor() format.Cursor {
 	cursor := format.Cursor(nil).Append(s.group, s.at, s.row, s.rowCost, s.done)
 	for i := 0; s.entered && i < len(s.columns); i++ {
 		c := &s.columns[i]
-		at := c.place()
+		at := c.start()
 		cursor = cursor.Append(at.offset-c.chunk.start(), at.entry, at.first-at.entry)
 	}
 	return cursor
@@ -40,7 +40,7 @@ func (s *scanner) resume(cursor format.Cursor) error {
 			c.leaf.maxRep == 0 && entry+skip != s.at {
 			return format.ErrCursor
 		}
-		c.seek(place{mark: mark{offset: c.chunk.start() + offset, entry: entry}, first: entry + skip, row: s.at})
+		c.seek(rowStart{mark: mark{offset: c.chunk.start() + offset, entry: entry}, first: entry + skip, row: s.at})
 	}
 	if len(cursor) > 0 {
 		return format.ErrCursor

@@ -14,6 +14,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
+	"tuskfs/decoders/internal/columnar"
 	"tuskfs/decoders/internal/memtest"
 	"tuskfs/decoders/record"
 )
@@ -164,7 +165,7 @@ func TestOneByteCorruptions(t *testing.T) {
 
 func pageRefs(data []byte) (refs []*pageRef) {
 	for _, chunk := range formattest.Must(readFooter(formattest.Source(data))).RowGroups[0].Columns {
-		c := chunkReader{chunk: &chunk, limit: chunk.end(), fetch: fetcher{span: span{data: data}}}
+		c := chunkReader{chunk: &chunk, limit: chunk.end(), fetch: fetcher{Fetched: columnar.Fetched{Data: data}}}
 		for offset := chunk.start(); offset < chunk.end(); offset = refs[len(refs)-1].end {
 			refs = append(refs, formattest.Must(c.header(offset)))
 		}

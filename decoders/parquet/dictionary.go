@@ -11,7 +11,7 @@ import (
 type dictionary struct {
 	record.Dictionary
 	longest int
-	// reused means that its values repeat enough to be worth rendering once, so runs keep the codes.
+	// reused means that its values repeat enough to be worth rendering once, so segments keep the codes.
 	reused bool
 	// body is the memory of byte arrays.
 	body *buffer

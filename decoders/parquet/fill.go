@@ -16,7 +16,7 @@ const (
 	parallelCost = 64 << 10
 )
 
-// budget is the cost that the next batch aims for. A wide table gets more, so that each column's run is
+// budget is the cost that the next batch aims for. A wide table gets more, so that each column's segment is
 // still worth its overhead.
 func (s *scanner) budget() int {
 	return max(format.SplitSize(s.done), min(len(s.columns)<<10, 4<<20))
@@ -68,7 +68,7 @@ func (s *scanner) takeBatch(rows int) *batch {
 		b.cost = b.rows * punctuation
 		for i := range s.columns {
 			c := &s.columns[i]
-			s.heads[i] = c.run.head(c.leaf, b.rows)
+			s.heads[i] = c.segment.head(c.leaf, b.rows)
 			b.cost += s.heads[i].cost(c.leaf)
 		}
 		if b.rows == 1 || b.cost <= 3*s.budget() {
@@ -76,7 +76,7 @@ func (s *scanner) takeBatch(rows int) *batch {
 		}
 	}
 	for i := range s.columns {
-		s.columns[i].take(s.heads[i], &b.runs[i])
+		s.columns[i].take(s.heads[i], &b.segments[i])
 	}
 	if b.assembled = false; len(s.columns) > 0 {
 		b.offset = s.columns[0].chunk.start()

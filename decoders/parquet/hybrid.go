@@ -77,7 +77,7 @@ func (h *hybrid) read(dst []uint32) {
 	}
 }
 
-// check tells whether the stream starts with n values of at most limit, and counts those that equal it.
+// check tells whether the data starts with n values of at most limit, and counts those that equal it.
 // surplus means that more follows them than it takes to fill a group of eight.
 func (h hybrid) check(n int, limit uint32, scratch []uint32) (atLimit int, surplus, ok bool) {
 	for n > 0 {

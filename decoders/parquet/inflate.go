@@ -11,7 +11,7 @@ import (
 	"tuskfs/internal/cores"
 )
 
-// Memory is set aside on a page header's word alone, up to this size or this expansion.
+// The size that a page header states is allocated unchecked up to this size, or this ratio to the stored bytes.
 const (
 	trustedSize  = 4 << 20
 	trustedRatio = 32
@@ -68,7 +68,7 @@ func (c *chunkReader) inflateFrom(ref *pageRef) error {
 		} else {
 			ref = nil
 		}
-		// Damage in a header is met again in its turn.
+		// A damaged header is reported when the scan reaches that page.
 		if stored = append(stored, data); unlessDamage(err) != nil {
 			return err
 		}

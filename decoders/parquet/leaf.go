@@ -19,7 +19,7 @@ const (
 // A leaf is a column of the schema.
 type leaf struct {
 	*element
-	// index is its place among a row group's chunks.
+	// index is its position among a row group's chunks.
 	index          int
 	maxRep, maxDef uint32
 	physical       spec.Type

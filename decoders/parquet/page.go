@@ -138,60 +138,60 @@ func cutV1Levels(encoding spec.Encoding, body []byte, n int, width uint) (_ hybr
 	case width == 0:
 		return hybrid{}, body, true
 	case encoding == spec.RLE:
-		runs, rest, ok := cutPrefixed(body)
-		return hybrid{data: runs, width: width}, rest, ok
+		encoded, rest, ok := cutPrefixed(body)
+		return hybrid{data: encoded, width: width}, rest, ok
 	case encoding == spec.BitPacked && size <= len(body):
 		return fromBitPacked(body[:size], n, width), body[size:], true
 	}
 	return hybrid{}, nil, false
 }
 
-// read appends up to n entries to r, and returns how many. It copies about maxBytes of values at most.
-func (p *page) read(r *run, l *leaf, n, maxBytes int) int {
-	if !p.keepsCodes(r) {
+// read appends up to n entries to seg, and returns how many. It copies about maxBytes of values at most.
+func (p *page) read(seg *segment, l *leaf, n, maxBytes int) int {
+	if !p.keepsCodes(seg) {
 		n = min(n, max(maxBytes/(p.values.longest+1), 1))
 	}
 	n = min(n, p.left)
 	rows, values := n, n
 	if l.maxRep > 0 {
-		reps := columnar.Extend(&r.reps, n)
+		reps := columnar.Extend(&seg.reps, n)
 		p.reps.read(reps)
 		rows = count(reps, 0)
 	}
 	if l.maxDef > 0 {
-		defs := columnar.Extend(&r.defs, n)
+		defs := columnar.Extend(&seg.defs, n)
 		if p.defs.read(defs); p.hasNulls {
 			values = count(defs, l.maxDef)
 		}
 	}
 	if values > 0 {
-		p.readValues(r, values)
+		p.readValues(seg, values)
 	}
 	if p.left -= n; p.left == 0 {
 		p.body.release()
 		*p = page{}
 	}
-	r.rows, r.entries, r.values = r.rows+rows, r.entries+n, r.values+values
+	seg.rows, seg.entries, seg.values = seg.rows+rows, seg.entries+n, seg.values+values
 	return n
 }
 
-// keepsCodes tells whether r takes the page's values as codes, which it cannot mix with other values.
-func (p *page) keepsCodes(r *run) bool {
-	return p.dictionary != nil && p.dictionary.reused && len(r.vector.Codes) == r.values
+// keepsCodes tells whether seg takes the page's values as codes, which it cannot mix with other values.
+func (p *page) keepsCodes(seg *segment) bool {
+	return p.dictionary != nil && p.dictionary.reused && len(seg.vector.Codes) == seg.values
 }
 
-func (p *page) readValues(r *run, n int) {
-	v := &r.vector
+func (p *page) readValues(seg *segment, n int) {
+	v := &seg.vector
 	if p.dictionary == nil {
 		resolveCodes(v)
 		p.values.read(v, n)
-		r.bytes = len(v.Data)
+		seg.bytes = len(v.Data)
 		return
 	}
-	known, keep := len(v.Codes), p.keepsCodes(r)
+	known, keep := len(v.Codes), p.keepsCodes(seg)
 	v.Dictionary = &p.dictionary.Dictionary
 	p.codes.read(columnar.Extend(&v.Codes, n))
-	if r.bytes += bytesFrom(v, known); !keep {
+	if seg.bytes += bytesFrom(v, known); !keep {
 		resolveCodes(v)
 	}
 }

@@ -1,6 +1,6 @@
 // Package parquet decodes Apache Parquet files.
 //
-// A column streams its pages into a run of levels and values. The scanner fills the runs of all columns
+// A column decodes its pages into a segment of levels and values. The scanner fills the segments of all columns
 // in parallel and cuts them at the same row, which gives a batch. Decoding a split turns its batches
 // into nested vectors and emits them.
 package parquet

@@ -29,18 +29,18 @@ func (c *column) skipDamage() (err error) {
 	return nil
 }
 
-// findRestarts returns the places where reading can start again, the last of which is the chunk's end.
+// findRestarts returns the rows where reading can start again, the last of which is the chunk's end.
 // It counts back from there, because the rows in a damaged page are unknown.
-func (c *column) findRestarts() ([]place, error) {
+func (c *column) findRestarts() ([]rowStart, error) {
 	pages, err := c.indexedPages()
 	if pages == nil && err == nil {
 		pages, err = c.walkedPages()
 	}
 	total := c.chunk.Meta.NumValues
-	restarts := []place{{mark: mark{offset: c.limit, entry: total}, first: total, row: c.rows}}
+	restarts := []rowStart{{mark: mark{offset: c.limit, entry: total}, first: total, row: c.rows}}
 	for i := len(pages) - 1; i >= 0 && err == nil; i-- {
-		var before place
-		if before, err = c.placeBefore(restarts[len(restarts)-1], pages[i]); err == nil {
+		var before rowStart
+		if before, err = c.restartBefore(restarts[len(restarts)-1], pages[i]); err == nil {
 			restarts = append(restarts, before)
 		}
 	}
@@ -48,29 +48,29 @@ func (c *column) findRestarts() ([]place, error) {
 	return restarts, unlessDamage(err)
 }
 
-// placeBefore returns the first row that starts in or after a page, given the same for the next page.
-func (c *column) placeBefore(next place, at spec.PageLocation) (place, error) {
+// restartBefore returns the first row that starts in or after a page, given the same for the next page.
+func (c *column) restartBefore(next rowStart, at spec.PageLocation) (rowStart, error) {
 	if c.leaf.maxRep == 0 {
 		row := at.FirstRowIndex
-		return place{mark: mark{offset: at.Offset, entry: row}, first: row, row: row}, nil
+		return rowStart{mark: mark{offset: at.Offset, entry: row}, first: row, row: row}, nil
 	}
 	ref, err := c.header(at.Offset)
 	if err != nil {
-		return place{}, err
+		return rowStart{}, err
 	}
 	entry := next.entry - int64(ref.entries)
-	p := place{mark: mark{offset: at.Offset, entry: entry}, first: entry, row: at.FirstRowIndex}
+	p := rowStart{mark: mark{offset: at.Offset, entry: entry}, first: entry, row: at.FirstRowIndex}
 	if p.row < 0 {
 		lead, rows, err := c.rowsIn(ref)
 		if err != nil {
-			return place{}, err
+			return rowStart{}, err
 		}
 		if p.first, p.row = entry+int64(lead), next.row-int64(rows); rows == 0 {
 			p.first = next.first
 		}
 	}
 	if p.entry < 0 || p.row < 0 {
-		return place{}, c.damage(format.ErrMalformed, at.Offset, "a chunk has more than the footer says")
+		return rowStart{}, c.damage(format.ErrMalformed, at.Offset, "a chunk has more than the footer says")
 	}
 	return p, nil
 }

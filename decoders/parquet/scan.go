@@ -11,7 +11,7 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// A position is all that decides a scan's later cuts, apart from the places of its columns.
+// A position, with the rowStart of each column, decides where the scan cuts all later splits.
 type position struct {
 	// The next row is number at of the given row group, and number row of the request.
 	group, at, row int64
@@ -26,7 +26,6 @@ type scanner struct {
 	groups   []rowGroup
 	columns  []column
 	prefetch prefetcher
-	preload  preloader
 	position
 	// entered tells whether the columns are open on the row group.
 	entered bool
@@ -40,8 +39,8 @@ type scanner struct {
 	heads    []extent
 	oversize atomic.Int64
 	held     atomic.Int64
-	// lender gave the columns the memory of their runs, and gets it back at the end.
-	lender *batch
+	// pooled is the batch whose segments the columns use. It goes back to the pool when the scan ends.
+	pooled *batch
 }
 
 func newScanner(f *file, src format.Source, req format.Request) *scanner {
@@ -51,17 +50,16 @@ func newScanner(f *file, src format.Source, req format.Request) *scanner {
 		file: f, req: req, root: root, groups: f.groupsIn(req.Range),
 		columns: make([]column, width), fits: make([]int, width), heads: make([]extent, width),
 		prefetch: prefetcher{src: src, footer: f.footer, leaves: root.leaves},
-		preload:  preloader{src: src, footer: f.footer, leaves: root.leaves},
 	}
 	if req.Salvage != nil {
 		s.req.SkipRows = 0 // Only reading tells how many rows survive.
 	}
-	s.lender = newBatch(root)
+	s.pooled = newBatch(root)
 	for i, leaf := range root.leaves {
 		c := &s.columns[i]
 		c.leaf, c.oversize, c.allHeld = leaf, &s.oversize, &s.held
 		c.fetch = fetcher{src: src, maxAhead: min(max(allReadAhead/width, firstRead), 1<<20)}
-		c.run = s.lender.runs[i]
+		c.segment = s.pooled.segments[i]
 	}
 	return s
 }
@@ -70,10 +68,10 @@ func newScanner(f *file, src format.Source, req format.Request) *scanner {
 func (s *scanner) release() {
 	for i := range s.columns {
 		c := &s.columns[i]
-		s.lender.runs[i], c.run = c.run, run{}
+		s.pooled.segments[i], c.segment = c.segment, segment{}
 		c.dropDictionary()
 	}
-	s.lender.release()
+	s.pooled.release()
 }
 
 func (s *scanner) Next() (format.Split[record.Sink], error) {
@@ -184,13 +182,10 @@ func (s *scanner) enterGroup() error {
 		}
 		return s.salvage(err)
 	}
-	if err := s.prefetch.load(s.groups[s.group:], int64(format.SplitSize(s.done))); err != nil {
-		return err
-	}
 	for i := range s.columns {
 		s.columns[i].dropDictionary()
 	}
-	if err := s.preload.load(s.groups[s.group:]); err != nil {
+	if err := s.prefetch.load(s.groups[s.group:], int64(format.SplitSize(s.done))); err != nil {
 		return err
 	}
 	s.openColumns()
@@ -215,9 +210,7 @@ func (s *scanner) openColumns() {
 	group := &s.groups[s.group]
 	for i := range s.columns {
 		c := &s.columns[i]
-		chunk := &group.Columns[c.leaf.index]
-		c.open(chunk, group.NumRows, s.file.offset, s.prefetch.take(chunk))
-		c.dictionary = s.preload.take(chunk)
+		c.open(&group.Columns[c.leaf.index], group.NumRows, s.file.offset, &s.prefetch)
 	}
 	s.entered = true
 }

@@ -19,6 +19,7 @@ import (
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
 	"tuskfs/decoders/internal/memtest"
+	"tuskfs/decoders/record"
 	"tuskfs/decoders/render"
 )
 
@@ -242,5 +243,14 @@ func TestDocumentsInDictionaries(t *testing.T) {
 	formattest.Equal(t, "the rest", got, bytes.Join(slices.Delete(lines, 2*perGroup, 3*perGroup), nil))
 	if reports == 0 {
 		t.Error("the damage is not reported")
+	}
+}
+
+func TestBatchMemoryCountsEverySlice(t *testing.T) {
+	list := &record.Vector{Present: make([]bool, 1000), Ends: make([]uint32, 100), Children: []*record.Vector{{}}}
+	b := batch{vector: &record.Vector{Children: []*record.Vector{list}}, segments: make([]segment, 1)}
+	b.segments[0].vector = record.Vector{Present: make([]bool, 10), Nanos: make([]uint32, 1)}
+	if got := b.memory(); got != 1000+400+10+4 {
+		t.Errorf("the batch holds %d bytes", got)
 	}
 }

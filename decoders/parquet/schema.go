@@ -9,7 +9,7 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// A node is a value's place in a record, with the levels that tell a leaf's entries apart there.
+// A node is a value in the schema's tree, with the levels that tell which of a leaf's entries belong to it.
 type node struct {
 	typ *record.Type
 	levels

@@ -183,7 +183,7 @@ func appendBytes(dst *record.Vector, value []byte) {
 	dst.Ends = append(dst.Ends, uint32(len(dst.Data)))
 }
 
-// appendDoubling grows in fewer steps than append, whose leavings come to four times a batch of long texts.
+// appendDoubling grows in fewer steps than append, which would leave garbage of four times a batch of long texts.
 func appendDoubling(dst, value []byte) []byte {
 	if len(value) > cap(dst)-len(dst) {
 		dst = slices.Grow(dst, max(len(value), min(len(dst), maxSpare)))

@@ -17,7 +17,7 @@ const maxExpanded = 16 << 20
 type buffer struct {
 	unread []byte
 	space  []byte
-	stream io.ReadCloser // has the rest of a buffer that is too large to hold
+	more   io.ReadCloser // has the rest of a buffer that is too large to hold
 }
 
 // open checks all of the compressed data, so that no record comes from a buffer with a bad checksum.
@@ -28,12 +28,12 @@ func (b *buffer) open(c codec.Codec, data []byte) (err error) {
 		b.unread = b.space
 		return err
 	}
-	b.stream = c.NewReader(bytes.NewReader(data))
-	if _, err := io.Copy(io.Discard, b.stream); err != nil {
+	b.more = c.NewReader(bytes.NewReader(data))
+	if _, err := io.Copy(io.Discard, b.more); err != nil {
 		return err
 	}
 	b.close()
-	b.stream = c.NewReader(bytes.NewReader(data))
+	b.more = c.NewReader(bytes.NewReader(data))
 	return nil
 }
 
@@ -42,9 +42,9 @@ func (b *buffer) whole(c codec.Codec, data []byte) (_ []byte, err error) {
 	if b.space, err = c.Decode(b.space[:0], data, maxExpanded); !errors.Is(err, format.ErrLimit) {
 		return b.space, err
 	}
-	stream := c.NewReader(bytes.NewReader(data))
-	defer stream.Close()
-	size, err := io.Copy(io.Discard, io.LimitReader(stream, format.MaxRecord+1))
+	r := c.NewReader(bytes.NewReader(data))
+	defer r.Close()
+	size, err := io.Copy(io.Discard, io.LimitReader(r, format.MaxRecord+1))
 	switch {
 	case err != nil:
 		return nil, err
@@ -56,27 +56,27 @@ func (b *buffer) whole(c codec.Codec, data []byte) (_ []byte, err error) {
 }
 
 func (b *buffer) close() {
-	if b.stream != nil {
-		_ = b.stream.Close()
+	if b.more != nil {
+		_ = b.more.Close()
 	}
-	b.unread, b.stream = nil, nil
+	b.unread, b.more = nil, nil
 }
 
 // peek returns at least n bytes, or all that are left.
 func (b *buffer) peek(n int) []byte {
-	if len(b.unread) < n && b.stream != nil {
+	if len(b.unread) < n && b.more != nil {
 		b.fill(n)
 	}
 	return b.unread
 }
 
-// fill makes room as bytes arrive. The stream has been read once already, so its only error is its end.
+// fill makes room as bytes arrive. open has read all the data once already, so the only error is its end.
 func (b *buffer) fill(n int) {
 	b.space = append(b.space[:0], b.unread...)
 	for err := error(nil); err == nil && len(b.space) < n; {
 		b.space = slices.Grow(b.space, 64<<10)
 		var got int
-		got, err = b.stream.Read(b.space[len(b.space):cap(b.space)])
+		got, err = b.more.Read(b.space[len(b.space):cap(b.space)])
 		b.space = b.space[:len(b.space)+got]
 	}
 	b.unread = b.space

@@ -66,7 +66,7 @@ func (e *example) release() {
 }
 
 // field splits off the first field of b, which is not empty. Its tag is 0 if the field is broken.
-// The value of a varint or fixed field is its bytes, and so the same as a packed run of one.
+// The value of a varint or fixed field is its bytes, and so the same as a packed list of one.
 func field(b []byte) (tag uint64, value, rest []byte) {
 	if len(b) >= 2 && b[0]&0x87 == byte(protowire.BytesType) && b[1] < 0x80 {
 		if end := 2 + int(b[1]); end <= len(b) {
@@ -222,13 +222,13 @@ func (e *example) parseBlobs(b []byte) bool {
 
 func (e *example) parseFloats(b []byte) bool {
 	for len(b) > 0 {
-		tag, run, rest := field(b)
-		if tag != nested1 && tag != fixed1 || len(run)%4 != 0 {
+		tag, packed, rest := field(b)
+		if tag != nested1 && tag != fixed1 || len(packed)%4 != 0 {
 			return false
 		}
-		floats := slices.Grow(e.floats, len(run)/4)
-		for ; len(run) >= 4; run = run[4:] {
-			floats = append(floats, math.Float32frombits(binary.LittleEndian.Uint32(run)))
+		floats := slices.Grow(e.floats, len(packed)/4)
+		for ; len(packed) >= 4; packed = packed[4:] {
+			floats = append(floats, math.Float32frombits(binary.LittleEndian.Uint32(packed)))
 		}
 		e.floats, b = floats, rest
 	}
@@ -237,19 +237,19 @@ func (e *example) parseFloats(b []byte) bool {
 
 func (e *example) parseInts(b []byte) bool {
 	for len(b) > 0 {
-		tag, run, rest := field(b)
+		tag, packed, rest := field(b)
 		if tag != nested1 && tag != varint1 {
 			return false
 		}
 		ints := e.ints
-		for len(run) > 0 {
-			v, n := varint.Uint(run)
+		for len(packed) > 0 {
+			v, n := varint.Uint(packed)
 			if n <= 0 {
-				if v, n = looseVarint(run); n <= 0 {
+				if v, n = looseVarint(packed); n <= 0 {
 					return false
 				}
 			}
-			ints, run = append(ints, int64(v)), run[n:]
+			ints, packed = append(ints, int64(v)), packed[n:]
 		}
 		e.ints, b = ints, rest
 	}

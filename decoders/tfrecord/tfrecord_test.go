@@ -56,7 +56,7 @@ func nest(tag uint64, parts ...[]byte) []byte {
 	return protowire.AppendBytes([]byte{byte(tag)}, slices.Concat(parts...))
 }
 
-// entry returns a feature with one packed run of numbers, or with one bytes value.
+// entry returns a feature with one packed list of numbers, or with one bytes value.
 func entry(key string, kind uint8, values []byte) []byte {
 	return nest(nested1, nest(nested1, []byte(key)), nest(nested2, nest(uint64(kind), nest(nested1, values))))
 }

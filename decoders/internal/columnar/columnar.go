@@ -1,4 +1,4 @@
-// Package columnar holds what the decoders of columnar formats share: filling Vectors, and doing so in parallel.
+// Package columnar holds what the decoders of columnar formats share: coalesced reads, and filling Vectors in parallel.
 package columnar
 
 import (

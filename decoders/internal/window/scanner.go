@@ -28,7 +28,7 @@ type Framing interface {
 	Decode(sink record.Sink, w *Window, frames []Frame) error
 }
 
-// A Scanner cuts a run of frames into splits, each of which owns the frames that start in it.
+// A Scanner cuts a sequence of frames into splits, each of which owns the frames that start in it.
 type Scanner struct {
 	Framing Framing
 	Source  format.Source
@@ -128,7 +128,7 @@ func (s *Scanner) frames(w *Window, limit int64) (frames []Frame, next int64, er
 		if frames = append(frames, frame); s.Request.Salvage == nil {
 			continue
 		}
-		// A trial run keeps row numbers exact, and keeps half a record from reaching the caller's sink.
+		// Decoding once without output keeps row numbers exact, and keeps half a record from reaching the caller's sink.
 		if damage := format.Damage(s.Framing.Decode(record.Discard, w, frames[len(frames)-1:])); damage != nil {
 			s.Request.Salvage(damage)
 			frames = frames[:len(frames)-1]

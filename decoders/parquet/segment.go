@@ -5,8 +5,8 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// A run is a stretch of one column's entries that starts with a row.
-type run struct {
+// A segment holds consecutive decoded entries of one column. The first of them starts a row.
+type segment struct {
 	extent
 	// reps and defs hold each entry's levels. Each is empty if the column has no such level.
 	reps, defs []uint32
@@ -22,51 +22,55 @@ type extent struct {
 
 func (e extent) cost(l *leaf) int { return e.rows*l.rowCost + e.entries*l.entryCost + e.bytes }
 
-func (r *run) reset() {
-	r.extent, r.reps, r.defs = extent{}, r.reps[:0], r.defs[:0]
-	r.vector.Reset()
+func (seg *segment) reset() {
+	seg.extent, seg.reps, seg.defs = extent{}, seg.reps[:0], seg.defs[:0]
+	seg.vector.Reset()
 }
 
-// memory returns about how many bytes r has room for.
-func (r *run) memory() int {
-	v := &r.vector
-	return cap(v.Data) + 8*(cap(v.Ints)+cap(v.Float64s)) +
-		4*(cap(r.reps)+cap(r.defs)+cap(v.Codes)+cap(v.Ends)+cap(v.Float32s))
+// memory returns about how many bytes seg has room for.
+func (seg *segment) memory() int {
+	return 4*(cap(seg.reps)+cap(seg.defs)) + vectorMemory(&seg.vector)
 }
 
-// head measures the first rows, in time that grows with what follows them.
-func (r *run) head(l *leaf, rows int) extent {
-	head := r.extent
+// vectorMemory leaves out the children of v.
+func vectorMemory(v *record.Vector) int {
+	return cap(v.Present) + cap(v.Data) + 8*(cap(v.Ints)+cap(v.Float64s)) +
+		4*(cap(v.Nanos)+cap(v.Codes)+cap(v.Ends)+cap(v.Float32s))
+}
+
+// head measures the first rows. It counts back from the end, so it is quick when few rows follow them.
+func (seg *segment) head(l *leaf, rows int) extent {
+	head := seg.extent
 	if l.maxRep == 0 {
 		head.rows, head.entries = rows, rows
 	}
 	for head.rows > rows {
 		head.entries--
-		head.rows -= one(r.reps[head.entries] == 0)
+		head.rows -= one(seg.reps[head.entries] == 0)
 	}
 	if l.maxDef == 0 {
 		head.values = head.entries
 	} else {
-		head.values -= count(r.defs[head.entries:], l.maxDef)
+		head.values -= count(seg.defs[head.entries:], l.maxDef)
 	}
-	head.bytes -= bytesFrom(&r.vector, head.values)
+	head.bytes -= bytesFrom(&seg.vector, head.values)
 	return head
 }
 
 // cut moves the head into dst, and keeps the rest in the memory that dst had.
-func (r *run) cut(head extent, dst *run) {
-	*r, *dst = *dst, *r
-	r.reset()
-	r.extent = extent{
+func (seg *segment) cut(head extent, dst *segment) {
+	*seg, *dst = *dst, *seg
+	seg.reset()
+	seg.extent = extent{
 		rows: dst.rows - head.rows, entries: dst.entries - head.entries,
 		values: dst.values - head.values, bytes: dst.bytes - head.bytes,
 	}
-	if dst.extent = head; r.entries == 0 {
+	if dst.extent = head; seg.entries == 0 {
 		return
 	}
-	moveTail(&r.reps, &dst.reps, head.entries)
-	moveTail(&r.defs, &dst.defs, head.entries)
-	to, from := &r.vector, &dst.vector
+	moveTail(&seg.reps, &dst.reps, head.entries)
+	moveTail(&seg.defs, &dst.defs, head.entries)
+	to, from := &seg.vector, &dst.vector
 	to.Dictionary = from.Dictionary
 	moveTail(&to.Codes, &from.Codes, head.values)
 	moveTail(&to.Ints, &from.Ints, head.values)
