@@ -150,6 +150,10 @@ func TestWritingHA(t *testing.T) {
 	// The zone comes first, before the same bytes may rightly be on the local disk.
 	t.Run("Encryption", func(t *testing.T) { w.sub(t, "zone").testZone(t, data) })
 	t.Run("ErasureCoding", func(t *testing.T) { w.sub(t, "striped").testStriped(t, data) })
+	t.Run("ErasureCodedModes", func(t *testing.T) {
+		c.ErasureCode(t, w.sub(t, "modes").folder)
+		w.sub(t, "modes/in").compareModes(t, "027", "027")
+	})
 
 	w.write(t, "log", "old")
 	w.write(t, "f", "old")

@@ -42,7 +42,7 @@ func (d *dirNode) Create(
 ) (*fs.Inode, fs.FileHandle, uint32, syscall.Errno) {
 	ctx := begin(request)
 	defer ctx.end()
-	w, status := d.create(ctx, name, store.Mode(mode))
+	w, status := d.create(ctx, name, permOf(mode))
 	if status != 0 {
 		return nil, nil, 0, status
 	}
@@ -53,13 +53,13 @@ func (d *dirNode) Create(
 }
 
 // create starts a new file in the folder.
-func (e *entry) create(c *call, name string, mode os.FileMode) (*writeHandle, syscall.Errno) {
+func (e *entry) create(c *call, name string, perm store.Perm) (*writeHandle, syscall.Errno) {
 	defer e.changed()
 	full := path.Join(e.path(), name)
 	if status := e.server.reach(c, full, mayWrite); status != 0 {
 		return nil, status
 	}
-	draft, err := e.server.writer.Create(c, full, mode)
+	draft, err := e.server.writer.Create(c, full, perm)
 	if err != nil {
 		return nil, errno(err)
 	}
@@ -87,7 +87,7 @@ func (d *dirNode) Mkdir(
 	if status := d.server.reach(ctx, full, mayWrite); status != 0 {
 		return nil, status
 	}
-	node, err := d.server.writer.Mkdir(ctx, full, store.Mode(mode))
+	node, err := d.server.writer.Mkdir(ctx, full, permOf(mode))
 	if err != nil {
 		return nil, errno(err)
 	} else if !node.Mode.IsDir() {

@@ -83,7 +83,7 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 			MaxBackground:     maxBackground,
 			DisableSplice:     true,
 			DisableXAttrs:     true,
-			ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_ATOMIC_O_TRUNC,
+			ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK,
 			Logger:            logger,
 			PanicHandler:      s.logPanic,
 		},

@@ -13,6 +13,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"tuskfs/store"
 	"tuskfs/vfs"
 	"tuskfs/vfs/staging"
 )
@@ -286,7 +287,7 @@ func (v *viewNode) overwrite(c *call, flags uint32) syscall.Errno {
 	if flags&syscall.O_TRUNC == 0 {
 		return syscall.EPERM
 	}
-	w, status := folder.create(c, node.Name, node.Mode)
+	w, status := folder.create(c, node.Name, store.Perm{Mode: node.Mode})
 	if status != 0 && status != syscall.EEXIST {
 		return status
 	}

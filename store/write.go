@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -18,6 +19,9 @@ const TempPrefix = ".tuskfs-"
 // MaxName is the most bytes in a file's name.
 const MaxName = 255
 
+// ErrCannotReplace means that two files may lie in different subclusters, so that one cannot be renamed over the other.
+var ErrCannotReplace = fmt.Errorf("the file cannot be replaced in one step: %w", syscall.EXDEV)
+
 // A Writable is a Store that can be changed.
 //
 // Its methods take content as an io.ReaderAt, so that they can send any part again after a fault.
@@ -25,7 +29,7 @@ const MaxName = 255
 type Writable interface {
 	Store
 	// Create makes an empty file at a free path.
-	Create(ctx context.Context, path string, mode fs.FileMode) (Upload, error)
+	Create(ctx context.Context, path string, perm Perm) (Upload, error)
 	// CreateLike is Create for a file with the mode, group, ACL, replication and block size of the one at model.
 	// It has the model's owner too, if the user may give files away.
 	CreateLike(ctx context.Context, path, model string) (Upload, error)
@@ -39,8 +43,11 @@ type Writable interface {
 	// CheckWrite fails unless the user may change a file's bytes or a folder's entries.
 	CheckWrite(ctx context.Context, path string) error
 	// Mkdir makes one folder. On HDFS it also succeeds if the folder is there.
-	Mkdir(ctx context.Context, path string, mode fs.FileMode) error
-	// Rename moves a file or folder atomically. With replace, it may take the place of a file or an empty folder.
+	Mkdir(ctx context.Context, path string, perm Perm) error
+	// Umask returns the bits that the store's configuration denies to users' new files. The caller adds it to a Perm.
+	Umask() fs.FileMode
+	// Rename moves a file or folder atomically. With replace, it may replace a file or an empty folder.
+	// It fails with ErrCannotReplace, and changes nothing, if the file at the target has to be moved away first.
 	Rename(ctx context.Context, from, to string, replace bool) error
 	// Remove deletes a file or an empty folder for good.
 	Remove(ctx context.Context, path string) error
@@ -49,6 +56,13 @@ type Writable interface {
 	// Change sets attributes.
 	Change(ctx context.Context, path string, c Change) error
 }
+
+// A Perm gives the permissions of a new file or folder.
+// As in POSIX and in HDFS, the default ACL of its folder, if there is one, limits Mode instead of Umask.
+type Perm struct{ Mode, Umask fs.FileMode }
+
+// Masked returns the mode in a folder that has no default ACL.
+func (p Perm) Masked() fs.FileMode { return p.Mode &^ p.Umask }
 
 // An Upload is a new file that has yet to get its bytes. It is not safe for concurrent use.
 type Upload interface {
@@ -87,10 +101,11 @@ func Bits(mode fs.FileMode) uint32 {
 	return uint32(mode.Perm())
 }
 
-// Put makes or replaces a file atomically. The file is its owner's alone until it has the attributes in c.
+// Put makes or replaces a file, and nobody sees a part of it. It is its owner's alone until it has the attributes in c.
+// Behind a Router, a failure can leave no file at all.
 func Put(ctx context.Context, s Writable, name string, data []byte, c Change) error {
 	temp := path.Join(path.Dir(name), TempPrefix+rand.Text())
-	upload, err := s.Create(ctx, temp, 0o600)
+	upload, err := s.Create(ctx, temp, Perm{Mode: 0o600})
 	if err != nil {
 		return err
 	}
@@ -100,6 +115,11 @@ func Put(ctx context.Context, s Writable, name string, data []byte, c Change) er
 	}
 	if err == nil {
 		err = s.Rename(ctx, temp, name, true)
+	}
+	if errors.Is(err, ErrCannotReplace) {
+		if err = s.Remove(ctx, name); err == nil {
+			err = s.Rename(ctx, temp, name, false)
+		}
 	}
 	if err != nil && !errors.Is(err, ErrUnavailable) {
 		_ = s.Remove(context.WithoutCancel(ctx), temp) // The first error is the one to tell.

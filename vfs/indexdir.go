@@ -136,7 +136,7 @@ func (d *IndexDir) makeFolder(ctx context.Context, dir string) (store.Info, erro
 	if len(dir) > len(d.path) {
 		mode = 0o711
 	}
-	if err := d.store.Mkdir(ctx, dir, mode); err != nil && !errors.Is(err, os.ErrExist) {
+	if err := d.store.Mkdir(ctx, dir, store.Perm{Mode: mode}); err != nil && !errors.Is(err, os.ErrExist) {
 		return info, err
 	}
 	return d.store.Stat(ctx, dir)

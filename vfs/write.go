@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"syscall"
 
@@ -94,9 +93,9 @@ func (w *Writer) change(ctx context.Context, do func() error, names ...string) e
 }
 
 // Create starts a new file, which may take a view's name. The caller closes the draft.
-func (w *Writer) Create(ctx context.Context, name string, mode os.FileMode) (d *staging.Draft, err error) {
+func (w *Writer) Create(ctx context.Context, name string, perm store.Perm) (d *staging.Draft, err error) {
 	err = w.change(ctx, func() error {
-		d, err = w.area.Create(name, mode)
+		d, err = w.area.Create(name, perm)
 		return err
 	}, name)
 	return d, err
@@ -121,15 +120,11 @@ func (w *Writer) CheckWrite(ctx context.Context, name string) error {
 }
 
 // Mkdir makes a folder and describes it.
-func (w *Writer) Mkdir(ctx context.Context, name string, mode os.FileMode) (*Node, error) {
-	sure := context.WithoutCancel(ctx)
-	if err := w.change(ctx, func() error {
-		defer w.fs.meta.forget(name)
-		return w.store.Mkdir(sure, name, mode)
-	}, name); err != nil {
+func (w *Writer) Mkdir(ctx context.Context, name string, perm store.Perm) (*Node, error) {
+	if err := w.change(ctx, func() error { return w.area.Mkdir(name, perm) }, name); err != nil {
 		return nil, err
 	}
-	return w.fs.Lookup(sure, name)
+	return w.fs.Lookup(context.WithoutCancel(ctx), name)
 }
 
 // Rmdir removes an empty folder.

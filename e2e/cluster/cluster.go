@@ -1,6 +1,6 @@
 // Package cluster gives tests real Hadoop clusters, which scripts/cluster runs on loopback.
 //
-// Nodes are named nn1, nn2, dn1 to dn3, kms and kdc. Methods act as the superuser, fail the test on any error,
+// Nodes are named nn1, nn2, dn1 to dn3, kms, kdc and router. Methods act as the superuser, fail the test on any error,
 // and are safe for concurrent use.
 package cluster
 
@@ -30,6 +30,9 @@ const (
 	Default Profile = "default"
 	// HA has the name service "tusk" with nn1 active and nn2 standing by, three DataNodes and a KMS.
 	HA Profile = "ha"
+	// Router has a Router before two subclusters, nn1 and nn2. The folders /HASH, /HASH_ALL, /LOCAL, /RANDOM and
+	// /SPACE are spread over both. URL and Run lead to the Router, and the methods on files to nn1.
+	Router Profile = "router"
 	// Secure has one NameNode and one DataNode under Kerberos, with HTTPS. Its protection levels
 	// (hadoop.rpc.protection, dfs.data.transfer.protection) are "authentication" unless a property says otherwise.
 	Secure Profile = "secure"

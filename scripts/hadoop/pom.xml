@@ -30,6 +30,23 @@
       <artifactId>hadoop-kms</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-hdfs-rbf</artifactId>
+      <version>${hadoop.version}</version>
+    </dependency>
+    <!-- The Router needs it and does not bring it. -->
+    <dependency>
+      <groupId>org.apache.hadoop</groupId>
+      <artifactId>hadoop-federation-balance</artifactId>
+      <version>${hadoop.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <!-- Input formats, without YARN. -->
     <dependency>
       <groupId>org.apache.hadoop</groupId>

@@ -27,7 +27,7 @@ configure_common() {
 		dfs.datanode.scan.period.hours=-1
 }
 
-# add_namenode NAME [SUFFIX]: SUFFIX is ".nameservice.id" in a cluster with several.
+# add_namenode NAME [SUFFIX [OPTION...]]: SUFFIX is ".nameservice.id" in a cluster with several.
 add_namenode() {
 	local name=$1 suffix=${2:-}
 	listen "$name" rpc 8020
@@ -35,7 +35,7 @@ add_namenode() {
 	listen "$name" web 9870
 	configure "dfs.namenode.$web-address$suffix=$address"
 	add_java_node "$name" org.apache.hadoop.hdfs.server.namenode.NameNode \
-		-D "dfs.namenode.name.dir=file://$dir/nodes/$name/data" -D "dfs.ha.namenode.id=$name"
+		-D "dfs.namenode.name.dir=file://$dir/nodes/$name/data" -D "dfs.ha.namenode.id=$name" "${@:3}"
 }
 
 add_datanode() {
@@ -81,6 +81,41 @@ add_kms() {
 	site_xml "hadoop.kms.key.provider.uri=jceks://file@$node/keys.jceks" \
 		"hadoop.kms.http.host=$host" "hadoop.kms.http.port=${address##*:}" >"$dir/conf/kms-site.xml"
 	site_xml 'default.key.acl.'{MANAGEMENT,GENERATE_EEK,DECRYPT_EEK,READ}'=*' >"$dir/conf/kms-acls.xml"
+}
+
+# The Router has a mount point named after each order, such as /HASH_ALL, with a folder of that name in both subclusters.
+router_orders=(HASH HASH_ALL LOCAL RANDOM SPACE)
+
+profile_router() {
+	local name federation=org.apache.hadoop.hdfs.server.federation
+	for name in nn1 nn2; do add_namenode $name ".sub-$name" -D "dfs.nameservice.id=sub-$name"; done
+	add_datanode dn1
+	listen router rpc 8888
+	configure "fs.defaultFS=hdfs://$address" "dfs.federation.router.rpc-address=$address"
+	listen router web
+	configure "dfs.federation.router.http-address=$address"
+	listen router admin
+	configure "dfs.federation.router.admin-address=$address"
+	add_java_node router $federation.router.DFSRouter
+	configure \
+		{dfs.nameservices,dfs.federation.router.monitor.namenode}=sub-nn1,sub-nn2 \
+		dfs.federation.router.{rpc,http,admin}-bind-host=127.0.0.1 \
+		dfs.federation.router.default.nameserviceId=sub-nn1 \
+		dfs.federation.router.{monitor.localnamenode,safemode}.enable=false \
+		dfs.federation.router.{heartbeat.interval,cache.ttl}=1000 \
+		"dfs.federation.router.file.resolver.client.class=$federation.resolver.MultipleDestinationMountTableResolver" \
+		"dfs.federation.router.store.driver.class=$federation.store.driver.impl.StateStoreFileImpl" \
+		"dfs.federation.router.store.driver.file.directory=$dir/nodes/router/state"
+}
+
+add_mount_points() {
+	local order name table=()
+	for order in "${router_orders[@]}"; do
+		for name in nn1 nn2; do make_public_folder $name "/$order"; done
+		table+=(, "/$order" "sub-nn1,sub-nn2" "/$order" -order "$order" -mode 777)
+	done
+	await router "$0" java org.apache.hadoop.hdfs.tools.federation.RouterAdmin -addAll "${table[@]:1}"
+	await router reports router FederationState "\"MountTable\".*$order"
 }
 
 profile_secure() {

@@ -140,7 +140,7 @@ func (p *plan) writeConfig() hdfs.WriteConfig {
 	trashMinutes, _ := strconv.ParseFloat(p.conf.Get("fs.trash.interval"), 64)
 	return hdfs.WriteConfig{
 		Replication: replication, BlockSize: uint64(max(blockSize, 0)),
-		Trash: trashMinutes > 0, Homes: p.conf.Get("dfs.user.home.dir.prefix"),
+		Trash: trashMinutes > 0, Homes: p.conf.Get("dfs.user.home.dir.prefix"), Umask: p.umask,
 	}
 }
 

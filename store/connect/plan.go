@@ -36,6 +36,7 @@ type plan struct {
 	webServers []string
 	// noWeb says why an hdfs source has no webServers.
 	noWeb error
+	umask os.FileMode
 
 	kerberos                      bool
 	rpcProtection, dataProtection []rpc.Protection
@@ -57,6 +58,9 @@ func newPlan(source string, o Options) (p *plan, err error) {
 		return p, err
 	}
 	if err := p.readSecurity(); err != nil {
+		return nil, err
+	}
+	if p.umask, err = p.conf.Umask(); err != nil {
 		return nil, err
 	}
 	return p, p.findServers()

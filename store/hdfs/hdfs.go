@@ -52,6 +52,7 @@ type Store struct {
 	idle     *pool.Pool[string, *datanodeConn]
 	blamed   sync.Map // the DatanodeInfoProtos of those that failed a write, by address
 	settings atomic.Pointer[settings]
+	router   atomic.Pointer[bool] // nil until isRouter has asked
 	walker   walker
 	// failures are those of DataNodes, and ipcFailures those of the port that tells the length of a growing block.
 	failures, ipcFailures retry.Failures

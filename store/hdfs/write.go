@@ -24,6 +24,7 @@ type WriteConfig struct {
 	Trash bool
 	// Homes is the folder that holds the users' home folders.
 	Homes string
+	Umask fs.FileMode
 }
 
 var errName = fmt.Errorf("HDFS takes only names in UTF-8 and without a colon: %w", syscall.EINVAL)
@@ -52,7 +53,9 @@ func (s *Store) ask(ctx context.Context, method string, request rpc.Message) (bo
 	return reply.Uint(replyResult) != 0, err
 }
 
-func permission(bits uint32) rpc.Message { return rpc.Message(nil).WithUint(1, uint64(bits)) }
+func permission(mode fs.FileMode) rpc.Message {
+	return rpc.Message(nil).WithUint(1, uint64(store.Bits(mode)))
+}
 
 // CheckName implements store.Writable.
 func (s *Store) CheckName(name string) error {
@@ -76,18 +79,20 @@ func (s *Store) CheckWrite(ctx context.Context, name string) error {
 }
 
 // Mkdir implements store.Writable.
-func (s *Store) Mkdir(ctx context.Context, name string, mode fs.FileMode) error {
-	return s.change("mkdir", name, func(full string) error { return s.mkdirs(ctx, full, mode, false) })
+func (s *Store) Mkdir(ctx context.Context, name string, perm store.Perm) error {
+	return s.change("mkdir", name, func(full string) error {
+		return s.makeEntry(ctx, full, func(withParents bool) error { return s.mkdirs(ctx, full, perm, withParents) })
+	})
 }
 
-func (s *Store) mkdirs(ctx context.Context, full string, mode fs.FileMode, withParents bool) error {
-	const masked, parents = 2, 3 // MkdirsRequestProto
-	request := pathRequest(full).WithBytes(masked, permission(store.Bits(mode))).WithBool(parents, withParents)
-	return s.call(ctx, "mkdirs", request)
+func (s *Store) mkdirs(ctx context.Context, full string, perm store.Perm, withParents bool) error {
+	const masked, parents, unmasked = 2, 3, 4 // MkdirsRequestProto
+	return s.call(ctx, "mkdirs", pathRequest(full).WithBytes(masked, permission(perm.Masked())).
+		WithBool(parents, withParents).WithBytes(unmasked, permission(perm.Mode)))
 }
 
-// Field numbers of Rename2RequestProto.
-const renameTo, renameReplace, renameToTrash = 2, 3, 4
+// Umask implements store.Writable.
+func (s *Store) Umask() fs.FileMode { return s.config.Write.Umask }
 
 // Rename implements store.Writable.
 func (s *Store) Rename(ctx context.Context, from, to string, replace bool) error {
@@ -96,8 +101,19 @@ func (s *Store) Rename(ctx context.Context, from, to string, replace bool) error
 		if !ok {
 			return errName
 		}
-		return s.call(ctx, "rename2", pathRequest(full).WithString(renameTo, target).WithBool(renameReplace, replace))
+		return s.rename(ctx, full, target, renameOptions{replace: replace})
 	})
+}
+
+type renameOptions struct{ replace, toTrash bool }
+
+func (s *Store) rename(ctx context.Context, from, to string, o renameOptions) error {
+	const target, replace, toTrash = 2, 3, 4 // Rename2RequestProto
+	if err := s.checkRename(ctx, from, to, o.replace); err != nil {
+		return err
+	}
+	return s.call(ctx, "rename2",
+		pathRequest(from).WithString(target, to).WithBool(replace, o.replace).WithBool(toTrash, o.toTrash))
 }
 
 // Remove implements store.Writable.
@@ -107,6 +123,9 @@ func (s *Store) Remove(ctx context.Context, name string) error {
 
 func (s *Store) remove(ctx context.Context, full string) error {
 	const recursive = 2 // DeleteRequestProto
+	if err := s.checkRemove(ctx, full); err != nil {
+		return err
+	}
 	found, err := s.ask(ctx, "delete", pathRequest(full).WithBool(recursive, false))
 	if err == nil && !found {
 		return syscall.ENOENT
@@ -121,7 +140,7 @@ func (s *Store) Change(ctx context.Context, name string, c store.Change) error {
 			err = s.setOwner(ctx, full, c.Owner, c.Group)
 		}
 		if err == nil && c.Mode != nil {
-			err = s.setMode(ctx, full, store.Bits(*c.Mode))
+			err = s.setMode(ctx, full, *c.Mode)
 		}
 		if err == nil && c.HasTimes() {
 			err = s.setTimes(ctx, full, c)
@@ -142,8 +161,8 @@ func (s *Store) setOwner(ctx context.Context, full, owner, group string) error {
 	return s.call(ctx, "setOwner", request)
 }
 
-func (s *Store) setMode(ctx context.Context, full string, bits uint32) error {
-	return s.call(ctx, "setPermission", pathRequest(full).WithBytes(2, permission(bits)))
+func (s *Store) setMode(ctx context.Context, full string, mode fs.FileMode) error {
+	return s.call(ctx, "setPermission", pathRequest(full).WithBytes(2, permission(mode)))
 }
 
 // setTimes works on the user's own read-only files too, as on Unix. HDFS asks for the right to write.
@@ -155,11 +174,11 @@ func (s *Store) setTimes(ctx context.Context, full string, c store.Change) error
 		return refusal
 	}
 	status, err := s.status(ctx, full)
-	bits := store.Bits(store.Mode(status.GetPermission().GetPerm()))
-	if err != nil || bits&0o200 != 0 || s.setMode(ctx, full, bits|0o200) != nil {
+	mode := store.Mode(status.GetPermission().GetPerm())
+	if err != nil || mode&0o200 != 0 || s.setMode(ctx, full, mode|0o200) != nil {
 		return refusal
 	}
-	return cmp.Or(s.call(ctx, "setTimes", request), s.setMode(ctx, full, bits))
+	return cmp.Or(s.call(ctx, "setTimes", request), s.setMode(ctx, full, mode))
 }
 
 // millis spells the zero time as -1, which leaves a time as it is. HDFS has no times before 1970.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"syscall"
 
 	"tuskfs/store"
@@ -28,10 +27,10 @@ type upload struct {
 }
 
 // Create implements store.Writable.
-func (s *Store) Create(ctx context.Context, name string, mode fs.FileMode) (store.Upload, error) {
+func (s *Store) Create(ctx context.Context, name string, perm store.Perm) (store.Upload, error) {
 	var u *upload
 	err := s.change("create", name, func(full string) (err error) {
-		u, err = s.create(ctx, full, traits{Info: store.Info{Mode: mode}})
+		u, err = s.create(ctx, full, perm, traits{})
 		return err
 	})
 	return u, err
@@ -44,7 +43,7 @@ func (s *Store) CreateLike(ctx context.Context, name, model string) (store.Uploa
 		t, err := s.traitsOf(ctx, model)
 		if err == nil {
 			full, _ := s.root.Resolve(name) // The NameNode refuses a bad one.
-			u, err = s.create(ctx, full, t)
+			u, err = s.create(ctx, full, store.Perm{Mode: t.Mode}, t)
 		}
 		return err
 	})
@@ -65,9 +64,11 @@ func (s *Store) traitsOf(ctx context.Context, full string) (t traits, err error)
 	return t, err
 }
 
-func (s *Store) create(ctx context.Context, full string, t traits) (*upload, error) {
+// create gives the file the traits of a model, unless t is zero.
+func (s *Store) create(ctx context.Context, full string, perm store.Perm, t traits) (*upload, error) {
 	const (
 		masked, client, flags, parents, replication, blockSize, crypto = 2, 3, 4, 5, 6, 7, 8 // CreateRequestProto
+		unmasked                                                       = 9
 		flagCreate                                                     = 1
 		defaultsBlockSize, defaultsReplication                         = 1, 4
 	)
@@ -76,12 +77,16 @@ func (s *Store) create(ctx context.Context, full string, t traits) (*upload, err
 		return nil, err
 	}
 	defaults, own := w.settings.defaults.Bytes(replyResult), s.config.Write
-	status, err := s.find(ctx, "create", pathRequest(full).WithBytes(masked, permission(store.Bits(t.Mode))).
-		WithString(client, w.client).WithUint(flags, flagCreate).WithBool(parents, false).
+	request := pathRequest(full).WithBytes(masked, permission(perm.Masked())).WithBytes(unmasked, permission(perm.Mode)).
+		WithString(client, w.client).WithUint(flags, flagCreate).
 		WithUint(replication, cmp.Or(uint64(t.Replication), own.Replication, defaults.Uint(defaultsReplication))).
 		WithUint(blockSize, cmp.Or(uint64(t.BlockSize), own.BlockSize, defaults.Uint(defaultsBlockSize))).
-		WithUint(crypto, protocolZones))
-	if err != nil {
+		WithUint(crypto, protocolZones)
+	var status rpc.Message
+	if err := s.makeEntry(ctx, full, func(withParents bool) (err error) {
+		status, err = s.find(ctx, "create", request.WithBool(parents, withParents))
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	u := &upload{writer: w}
@@ -124,7 +129,7 @@ func (u *upload) imitate(ctx context.Context, t traits) (err error) {
 		err = s.call(ctx, "setAcl", t.aclRequest(u.full))
 	}
 	if err == nil && info.Mode != t.Mode {
-		err = s.setMode(ctx, u.full, store.Bits(t.Mode))
+		err = s.setMode(ctx, u.full, t.Mode)
 	}
 	info.Group, info.Mode, info.HasACL = t.Group, t.Mode, t.HasACL
 	if err != nil || info.Owner == t.Owner {

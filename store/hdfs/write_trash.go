@@ -12,10 +12,14 @@ import (
 	"time"
 
 	gohdfs "github.com/colinmarc/hdfs/v2"
+
+	"tuskfs/store"
 )
 
 // trashTries bounds the names that are tried for one file in the trash.
 const trashTries = 100
+
+var errTrashApart = fmt.Errorf("the Router does not make that folder in the file's subcluster: %w", syscall.EXDEV)
 
 // Trash implements store.Writable. Like Hadoop's shell, it deletes nothing if the trash cannot take the file.
 func (s *Store) Trash(ctx context.Context, name string) error {
@@ -60,8 +64,7 @@ func (s *Store) trashRoot(ctx context.Context, full string, status *gohdfs.FileS
 func (s *Store) moveToTrash(ctx context.Context, full, wanted string) (err error) {
 	dir, base := path.Dir(wanted), path.Base(wanted)
 	for try := range int64(trashTries) {
-		request := pathRequest(full).WithString(renameTo, path.Join(dir, base))
-		err = s.call(ctx, "rename2", request.WithBool(renameReplace, false).WithBool(renameToTrash, true))
+		err = s.rename(ctx, full, path.Join(dir, base), renameOptions{toTrash: true})
 		stamp := strconv.FormatInt(time.Now().UnixMilli()+try, 10)
 		switch {
 		case errors.Is(err, syscall.EEXIST):
@@ -73,23 +76,25 @@ func (s *Store) moveToTrash(ctx context.Context, full, wanted string) (err error
 			if _, err := s.status(ctx, full); err != nil {
 				return err
 			}
+			s.spreadFolder(ctx, dir)
 		default:
 			return err
 		}
 	}
-	return cmp.Or(err, error(syscall.EEXIST))
+	return cmp.Or(err, errTrashApart)
 }
 
 // makeTrashFolder makes dir and returns it. If a deleted file is in the way, it adds stamp to that step of the path.
 func (s *Store) makeTrashFolder(ctx context.Context, dir, stamp string) (string, error) {
-	err := s.mkdirs(ctx, dir, 0o700, true)
+	private := store.Perm{Mode: 0o700}
+	err := s.mkdirs(ctx, dir, private, true)
 	if !errors.Is(err, syscall.EEXIST) && !errors.Is(err, syscall.ENOTDIR) {
 		return dir, err
 	}
 	for step := dir; strings.Contains(step, "/Current/"); step = path.Dir(step) {
 		if _, err := s.status(ctx, step); err == nil {
 			dir = step + stamp + dir[len(step):]
-			return dir, s.mkdirs(ctx, dir, 0o700, true)
+			return dir, s.mkdirs(ctx, dir, private, true)
 		}
 	}
 	return dir, err

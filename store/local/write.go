@@ -17,7 +17,7 @@ import (
 	"tuskfs/store"
 )
 
-const aclAttribute = "system.posix_acl_access"
+const aclAttribute, defaultACLAttribute = "system.posix_acl_access", "system.posix_acl_default"
 
 var _ store.Writable = (*folder)(nil)
 
@@ -39,9 +39,21 @@ type upload struct {
 	info  store.Info
 }
 
-func (s *folder) Create(ctx context.Context, name string, mode fs.FileMode) (store.Upload, error) {
-	return s.create(ctx, name, mode, func(*os.File) error { return nil })
+func (s *folder) Create(ctx context.Context, name string, perm store.Perm) (store.Upload, error) {
+	if inheritsACL(s.path(name)) {
+		return s.create(ctx, name, perm.Mode, func(*os.File) error { return nil })
+	}
+	// The Chmod overrides this process's own umask.
+	return s.create(ctx, name, perm.Masked(), func(f *os.File) error { return f.Chmod(perm.Masked()) })
 }
+
+// inheritsACL tells whether a path's folder has a default ACL, which the kernel applies instead of any umask.
+func inheritsACL(local string) bool {
+	n, err := unix.Getxattr(path.Dir(local), defaultACLAttribute, nil)
+	return err == nil && n > 0
+}
+
+func (s *folder) Umask() fs.FileMode { return 0 }
 
 func (s *folder) CreateLike(ctx context.Context, name, model string) (store.Upload, error) {
 	return s.create(ctx, name, 0o600, func(f *os.File) error { return imitate(f, s.path(model)) })
@@ -55,10 +67,7 @@ func (s *folder) create(
 		if u.os, err = os.OpenFile(local, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode); err != nil {
 			return err
 		}
-		if err = u.os.Chmod(mode); err == nil { // This process's umask has no say.
-			err = prepare(u.os)
-		}
-		if err == nil {
+		if err = prepare(u.os); err == nil {
 			u.info, err = s.describe(local, path.Base(name))
 		}
 		if err != nil {
@@ -141,16 +150,19 @@ func (s *folder) CheckWrite(ctx context.Context, name string) error {
 	return s.change(ctx, "write", name, func(local string) error { return unix.Access(local, unix.W_OK) })
 }
 
-func (s *folder) Mkdir(ctx context.Context, name string, mode fs.FileMode) error {
+func (s *folder) Mkdir(ctx context.Context, name string, perm store.Perm) error {
 	return s.change(ctx, "mkdir", name, func(local string) error {
-		if err := os.Mkdir(local, mode); err != nil {
+		if inheritsACL(local) {
+			return os.Mkdir(local, perm.Mode)
+		}
+		if err := os.Mkdir(local, perm.Masked()); err != nil {
 			return err
 		}
 		info, err := os.Stat(local)
 		if err != nil {
 			return err
 		}
-		return os.Chmod(local, mode|info.Mode()&fs.ModeSetgid) // This process's umask has no say.
+		return os.Chmod(local, perm.Masked()|info.Mode()&fs.ModeSetgid) // overrides this process's own umask
 	})
 }
 

@@ -25,7 +25,7 @@ func RunWrites(t *testing.T, empty func(t *testing.T) store.Writable) {
 // Write makes a new file.
 func Write(t testing.TB, s store.Writable, path string, data []byte) store.Info {
 	t.Helper()
-	upload, err := s.Create(t.Context(), path, 0o640)
+	upload, err := s.Create(t.Context(), path, store.Perm{Mode: 0o666, Umask: 0o027})
 	check(t, err)
 	defer upload.Close()
 	check(t, upload.Send(t.Context(), path, bytes.NewReader(data)))
@@ -53,12 +53,12 @@ func testCreate(t *testing.T, s store.Writable) {
 			t.Errorf("%s is still open", name)
 		}
 	}
-	_, err := s.Create(t.Context(), "/b", 0o600)
+	_, err := s.Create(t.Context(), "/b", store.Perm{Mode: 0o600})
 	fails(t, "a taken name", err, fs.ErrExist)
-	_, err = s.Create(t.Context(), "/no/file", 0o600)
+	_, err = s.Create(t.Context(), "/no/file", store.Perm{Mode: 0o600})
 	fails(t, "a missing folder", err, fs.ErrNotExist)
 
-	upload, err := s.Create(t.Context(), "/before", 0o444)
+	upload, err := s.Create(t.Context(), "/before", store.Perm{Mode: 0o444})
 	check(t, err)
 	defer upload.Close()
 	check(t, s.Rename(t.Context(), "/before", "/after", false))
@@ -109,7 +109,8 @@ func testCreateLike(t *testing.T, s store.Writable) {
 
 func testRename(t *testing.T, s store.Writable) {
 	ctx := t.Context()
-	check(t, s.Mkdir(ctx, "/full", 0o755), s.Mkdir(ctx, "/empty", 0o755), s.Mkdir(ctx, "/dir", 0o755))
+	perm := store.Perm{Mode: 0o755}
+	check(t, s.Mkdir(ctx, "/full", perm), s.Mkdir(ctx, "/empty", perm), s.Mkdir(ctx, "/dir", perm))
 	Write(t, s, "/full/kept", []byte("kept"))
 	Write(t, s, "/a", []byte("a"))
 	Write(t, s, "/b", []byte("b"))
@@ -126,7 +127,7 @@ func testRename(t *testing.T, s store.Writable) {
 
 func testRemove(t *testing.T, s store.Writable) {
 	ctx := t.Context()
-	check(t, s.Mkdir(ctx, "/dir", 0o755))
+	check(t, s.Mkdir(ctx, "/dir", store.Perm{Mode: 0o755}))
 	Write(t, s, "/dir/a", nil)
 	Write(t, s, "/dir/b", nil)
 	fails(t, "a full folder", s.Remove(ctx, "/dir"), syscall.ENOTEMPTY)
@@ -138,7 +139,7 @@ func testRemove(t *testing.T, s store.Writable) {
 
 func testChange(t *testing.T, s store.Writable) {
 	ctx, mode, when := t.Context(), 0o777|fs.ModeSticky, time.UnixMilli(1_600_000_000_123)
-	check(t, s.Mkdir(ctx, "/dir", mode), s.CheckWrite(ctx, "/dir"))
+	check(t, s.Mkdir(ctx, "/dir", store.Perm{Mode: mode}), s.CheckWrite(ctx, "/dir"))
 	if got := Stat(t, s, "/dir").Mode; got != mode|fs.ModeDir {
 		t.Errorf("a new folder has mode %v", got)
 	}
@@ -158,7 +159,7 @@ func testPut(t *testing.T, s store.Writable) {
 			t.Errorf("mode %v", info.Mode)
 		}
 	}
-	check(t, s.Mkdir(t.Context(), "/dir", 0o755))
+	check(t, s.Mkdir(t.Context(), "/dir", store.Perm{Mode: 0o755}))
 	fails(t, "onto a folder", store.Put(t.Context(), s, "/dir", nil, store.Change{}), syscall.EISDIR)
 	if entries := List(t, s, "/"); len(entries) != 2 {
 		t.Errorf("a temporary file is left: %+v", entries)

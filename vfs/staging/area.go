@@ -10,7 +10,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -141,7 +140,7 @@ func below(name, dir string) bool {
 }
 
 // Create starts a new file, or fails with EEXIST if it has a draft. The caller closes the draft.
-func (a *Area) Create(name string, mode fs.FileMode) (*Draft, error) {
+func (a *Area) Create(name string, perm store.Perm) (*Draft, error) {
 	defer a.lockPaths(name)()
 	if a.Find(name) != nil {
 		return nil, syscall.EEXIST
@@ -150,7 +149,7 @@ func (a *Area) Create(name string, mode fs.FileMode) (*Draft, error) {
 		return nil, err
 	}
 	t, err := a.newTemp(path.Dir(name), func(temp string) (store.Upload, error) {
-		return a.store.Create(context.Background(), temp, mode)
+		return a.store.Create(context.Background(), temp, a.restrict(perm))
 	})
 	if err != nil {
 		return nil, err
@@ -161,6 +160,18 @@ func (a *Area) Create(name string, mode fs.FileMode) (*Draft, error) {
 		return nil, err
 	}
 	return d, nil
+}
+
+// Mkdir makes a folder.
+func (a *Area) Mkdir(name string, perm store.Perm) error {
+	defer a.options.Changed(name)
+	return a.store.Mkdir(context.Background(), name, a.restrict(perm))
+}
+
+// restrict adds the store's umask to the caller's. Either may be what keeps a file private, so neither overrides the other.
+func (a *Area) restrict(perm store.Perm) store.Perm {
+	perm.Umask |= a.store.Umask()
+	return perm
 }
 
 // An Intent is what a stored file is opened for.

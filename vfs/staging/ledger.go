@@ -31,6 +31,8 @@ type ledger struct {
 type entry struct {
 	Path   []byte // JSON would mangle a string that is not UTF-8
 	Append *store.Addition
+	// MovedFrom is set if the temporary file is a user's file that was moved aside, to be replaced.
+	MovedFrom []byte `json:",omitempty"`
 }
 
 func openLedger(parent, storeName string) (*ledger, error) {

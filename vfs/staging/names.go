@@ -105,7 +105,7 @@ func (a *Area) planMoves(from, to string) (moves []move, err error) {
 func (a *Area) renameStored(from, to string, replace bool, moves []move) (err error) {
 	ctx, d := context.Background(), a.Find(from)
 	if d == nil {
-		return a.store.Rename(ctx, from, to, replace)
+		return a.rename(ctx, from, to, replace)
 	}
 	if moved := moves[0].temp; moved != "" {
 		if err := a.store.Rename(ctx, d.temp.path, moved, false); err != nil {
@@ -118,7 +118,7 @@ func (a *Area) renameStored(from, to string, replace bool, moves []move) (err er
 		}()
 	}
 	if d.stored != nil {
-		return a.store.Rename(ctx, from, to, replace)
+		return a.rename(ctx, from, to, replace)
 	}
 	switch there, err := a.store.Stat(ctx, to); {
 	case errors.Is(err, fs.ErrNotExist):

@@ -32,7 +32,7 @@ func (d *Draft) publish() error {
 func (d *Draft) append(ctx context.Context) error {
 	a := d.area
 	if d.info.Size > d.stored.Size {
-		e := entry{[]byte(d.path), &store.Addition{ID: d.stored.ID, Size: d.stored.Size, Name: a.newName()}}
+		e := entry{Path: []byte(d.path), Append: &store.Addition{ID: d.stored.ID, Size: d.stored.Size, Name: a.newName()}}
 		noted, err := a.ledger.note(e)
 		if err != nil {
 			return spoolError{err}
@@ -62,7 +62,7 @@ func (d *Draft) replace(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := d.area.store.Rename(ctx, t.path, d.path, d.stored != nil); errors.Is(err, fs.ErrExist) {
+	if err := d.area.rename(ctx, t.path, d.path, d.stored != nil); errors.Is(err, fs.ErrExist) {
 		return errReplaced
 	} else if err != nil {
 		return err

@@ -241,7 +241,7 @@ func TestEncryptedSpool(t *testing.T) {
 
 func TestRenameOverPublishesNothing(t *testing.T) {
 	x := newFixture(t)
-	d, err := x.Create("/new", 0o640)
+	d, err := x.Create("/new", store.Perm{Mode: 0o640})
 	check(t, err, d.WriteAt([]byte("new"), 0))
 	if err := x.Rename("/new", "/f", false); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("without replace: %v", err)

@@ -70,6 +70,12 @@ func (a *Area) undo(ctx context.Context, e entry) error {
 	}
 	// Where the user may not write, removing a missing file would be refused.
 	_, err := a.store.Stat(ctx, string(e.Path))
+	if err == nil && e.MovedFrom != nil {
+		if err = a.store.Rename(ctx, string(e.Path), string(e.MovedFrom), false); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		err = nil // It has been replaced.
+	}
 	if err == nil {
 		err = a.store.Remove(ctx, string(e.Path))
 	}

@@ -107,6 +107,7 @@ var exceptions = [...]struct {
 	{"IOException", "is a directory or file under source", syscall.EINVAL},
 	{"IOException", "^File has reached the limit on maximum number of blocks", syscall.ENOTSUP},
 	{"IOException", "could only be written to", syscall.ENOSPC},
+	{"IOException", "no eligible destination in the same namespace", syscall.EXDEV},
 	{"IOException", "encryption zone", syscall.EXDEV},
 }
 

@@ -1,0 +1,112 @@
+package hdfs
+
+// A Router can spread one folder over several subclusters. It passes a change on to them without a look at the
+// others, so the checks that a NameNode makes are made here first.
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"path"
+	"syscall"
+
+	"tuskfs/store"
+)
+
+// isRouter tells whether the server is a Router. None gives out a key for data transfer, as each subcluster has its own.
+func (s *Store) isRouter(ctx context.Context) (bool, error) {
+	if known := s.router.Load(); known != nil {
+		return *known, nil
+	}
+	err := s.call(ctx, "getDataEncryptionKey", nil)
+	if errors.Is(err, store.ErrUnavailable) || ctx.Err() != nil && err != nil {
+		return false, err
+	}
+	router := errors.Is(err, syscall.ENOTSUP)
+	s.router.Store(&router)
+	return router, nil
+}
+
+// checkRename fails if a Router would leave what is at the target beside what is renamed, in another subcluster.
+func (s *Store) checkRename(ctx context.Context, from, to string, replace bool) error {
+	if router, err := s.isRouter(ctx); !router || from == to {
+		return err
+	}
+	target, err := s.status(ctx, to)
+	if gone(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	moved, err := s.status(ctx, from)
+	switch {
+	case err != nil:
+		return err
+	case !replace:
+		return syscall.EEXIST
+	case moved.GetFileType() != target.GetFileType():
+		return syscall.EISDIR
+	case target.GetFileType() == typeDir:
+		return s.checkEmpty(ctx, to)
+	}
+	if pool := s.blockPool(ctx, to); pool == "" || pool != s.blockPool(ctx, from) {
+		return store.ErrCannotReplace
+	}
+	return nil
+}
+
+// checkRemove keeps a Router from removing a folder that has content from those subclusters in which it has none.
+func (s *Store) checkRemove(ctx context.Context, full string) error {
+	if router, err := s.isRouter(ctx); !router {
+		return err
+	}
+	return s.checkEmpty(ctx, full)
+}
+
+// checkEmpty fails for a folder that has content.
+func (s *Store) checkEmpty(ctx context.Context, full string) error {
+	page, err := s.listPage(ctx, full, "", false)
+	if errors.Is(err, syscall.EACCES) {
+		return nil // A folder that may not be listed can still be removed.
+	} else if first := page.Bytes(listingEntries); err != nil || first == nil {
+		return err
+	}
+	entry, err := parseStatus(page.Bytes(listingEntries))
+	if err == nil && len(entry.GetPath()) > 0 { // The listing of a file is the file itself, without a name.
+		return syscall.ENOTEMPTY
+	}
+	return err
+}
+
+// blockPool names the subcluster that has a file. It gives "" for a file that is empty or cannot be read.
+func (s *Store) blockPool(ctx context.Context, full string) string {
+	const extendedPool = 1
+	blocks, _ := s.find(ctx, "getBlockLocations", pathRequest(full).WithUint(locateOffset, 0).WithUint(locateLength, 1))
+	return blocks.Bytes(blocksList).Bytes(blockExtended).Text(extendedPool)
+}
+
+// spreadFolder may get a folder of the trash made in one more subcluster. A Router does not make a folder
+// that any subcluster has, but does make the parents of a new one, wherever that one's name leads.
+func (s *Store) spreadFolder(ctx context.Context, dir string) {
+	if router, _ := s.isRouter(ctx); router {
+		inner := path.Join(dir, store.TempPrefix+rand.Text())
+		if s.mkdirs(ctx, inner, store.Perm{Mode: 0o700}, true) == nil {
+			_ = s.remove(ctx, inner) // It goes with the rest of the trash otherwise.
+		}
+	}
+}
+
+// makeEntry makes a file or folder in a folder that must exist. A Router may choose a subcluster that lacks
+// that folder, which is then made there too, as for Hadoop's own client.
+func (s *Store) makeEntry(ctx context.Context, full string, do func(withParents bool) error) error {
+	err := do(false)
+	if !errors.Is(err, syscall.ENOENT) {
+		return err
+	}
+	if router, _ := s.isRouter(ctx); router {
+		if _, missing := s.status(ctx, path.Dir(full)); missing == nil {
+			return do(true)
+		}
+	}
+	return err
+}
