@@ -47,7 +47,11 @@ func proxied(t *testing.T, size int, timeout time.Duration) (store.File, []byte,
 		f, err = s.Open(t.Context(), "/f")
 		return err == nil
 	})
-	t.Cleanup(func() { _, _ = f.Close(), s.Close() })
+	t.Cleanup(func() {
+		if err := errors.Join(f.Close(), s.Close()); err != nil {
+			t.Error(err)
+		}
+	})
 	return f, data, p
 }
 

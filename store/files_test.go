@@ -168,17 +168,21 @@ func TestTraffic(t *testing.T) {
 	if n := p.Connections("dn"); n != 0 {
 		t.Errorf("Stat, List and Open made %d connections to DataNodes", n)
 	}
+	// A file that is being read has its last 4 KiB checked twice a second.
+	start := time.Now()
+	checks := func() int64 { return int64((time.Since(start) + 250*time.Millisecond) / (500 * time.Millisecond)) }
 	for i := range 50 {
 		if err := storetest.CompareAt(t.Context(), f, data, i*300_007, 4096); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if n, conns := p.Received("dn"), p.Connections("dn"); n > 50*6000 || conns > 5 {
+	if n, conns := p.Received("dn"), p.Connections("dn"); n > (50+checks())*5000 || conns > 5 {
 		t.Errorf("50 reads of 4 KiB took %d bytes over %d connections", n, conns)
 	}
 
 	requests := countRequests(p, "dn", "\x00\x1c\x51")
 	const columns, step = 16, 8 << 10
+	start = time.Now()
 	for off := 0; off < len(data)/columns; off += step {
 		for column := range columns {
 			if err := storetest.CompareAt(t.Context(), f, data, column*len(data)/columns+off, step); err != nil {
@@ -186,7 +190,7 @@ func TestTraffic(t *testing.T) {
 			}
 		}
 	}
-	if n := requests(); n > 10*columns {
+	if n := requests(); n > 7*columns+1+int(checks()) {
 		t.Errorf("%d interleaved readers made %d requests", columns, n)
 	}
 }

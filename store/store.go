@@ -51,6 +51,9 @@ type File interface {
 	// ReadAt follows io.ReaderAt, and returns io.EOF only at Info().Size.
 	// A read that starts where another ended is cheap. The caller does any reading ahead.
 	ReadAt(ctx context.Context, p []byte, off int64) (int, error)
+	// ContinuedBy reports whether newer, which was opened later, is this version with more bytes appended.
+	// It compares the bytes at this version's end, and reports false if it cannot read them.
+	ContinuedBy(ctx context.Context, newer File) bool
 	// Blocks tells where the bytes are kept, or fails with errors.ErrUnsupported.
 	Blocks(ctx context.Context) ([]Block, error)
 	// Close may overtake reads, which then give the version's bytes or fail.

@@ -18,7 +18,9 @@ import (
 	"tuskfs/store/internal/seal"
 )
 
+// A file is an open file. Its seal guards the plaintext that a decrypter reads.
 type file struct {
+	*seal.Guarded
 	// reader delivers the bytes as they are stored.
 	reader seal.File
 	store  *Store
@@ -35,7 +37,9 @@ type file struct {
 func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
 	return hadoop.Lookup(s.root, "open", name, func(full string) (store.File, error) {
 		f := &file{store: s, full: full}
-		return f, s.config.Policy.Do(ctx, func() error { return f.open(ctx, name) })
+		err := s.config.Policy.Do(ctx, func() error { return f.open(ctx, name) })
+		f.Guarded = seal.Guard(decrypter{f}, name, f.info.Size)
+		return f, err
 	})
 }
 
@@ -60,7 +64,7 @@ func (f *file) open(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	f.reader = seal.Guard(f.store.streams.Reader(name, f.info.Size, f.openRange), name, f.info.Size)
+	f.reader = f.store.streams.Reader(name, f.info.Size, f.openRange)
 	return nil
 }
 
@@ -133,13 +137,22 @@ func (f *file) measureTail(ctx context.Context, name string, last block) error {
 
 func (f *file) Info() store.Info { return f.info }
 
-func (f *file) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
-	n, err := f.readStored(ctx, p, off)
-	if f.cipher != nil && n > 0 {
-		f.cipher.At(off).XORKeyStream(p[:n], p[:n])
+func (f *file) ContinuedBy(ctx context.Context, newer store.File) bool {
+	return f.Continues(ctx, f, newer)
+}
+
+// A decrypter reads a file's stored bytes, and decrypts them if it is in an encryption zone.
+type decrypter struct{ file *file }
+
+func (d decrypter) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
+	n, err := d.file.readStored(ctx, p, off)
+	if d.file.cipher != nil && n > 0 {
+		d.file.cipher.At(off).XORKeyStream(p[:n], p[:n])
 	}
 	return n, err
 }
+
+func (d decrypter) Close() error { return d.file.reader.Close() }
 
 func (f *file) readStored(ctx context.Context, p []byte, off int64) (int, error) {
 	f.visit.Do(func() { f.whole = f.store.walker.visit(ctx, f) })
@@ -151,8 +164,6 @@ func (f *file) readStored(ctx context.Context, p []byte, off int64) (int, error)
 		return nil
 	})
 }
-
-func (f *file) Close() error { return f.reader.Close() }
 
 func (f *file) Blocks(context.Context) ([]store.Block, error) {
 	var blocks []store.Block

@@ -3,7 +3,6 @@ package local
 import (
 	"context"
 	"errors"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -15,20 +14,17 @@ import (
 	"golang.org/x/sys/unix"
 
 	"tuskfs/store"
+	"tuskfs/store/internal/seal"
 )
 
-const (
-	// sampleSize is how much of each end of a file is compared to tell an append from a rewrite.
-	sampleSize = 4 << 10
-	// appendGrace covers the moment in which an append has set the time but not yet the size.
-	appendGrace = 50 * time.Millisecond
-)
+// appendGrace covers the moment in which an append has set the time but not yet the size.
+const appendGrace = 50 * time.Millisecond
 
 type file struct {
-	os     *os.File
-	name   string
-	info   store.Info
-	sample uint32
+	os   *os.File
+	name string
+	info store.Info
+	seal *seal.Seal
 
 	mu   sync.Mutex
 	seen state // the latest state that is known to hold the version's bytes
@@ -52,14 +48,14 @@ func (s *folder) Open(ctx context.Context, name string) (store.File, error) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: cause(err)}
 	}
 	f := &file{os: osFile, name: name}
-	if err := f.pin(s); err != nil {
+	if err := f.pin(ctx, s); err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: errors.Join(cause(err), osFile.Close())}
 	}
 	return f, nil
 }
 
 // pin records the version that f reads.
-func (f *file) pin(s *folder) (err error) {
+func (f *file) pin(ctx context.Context, s *folder) (err error) {
 	var st unix.Statx_t
 	if err := unix.Statx(int(f.os.Fd()), "", unix.AT_EMPTY_PATH, statFields, &st); err != nil {
 		return err
@@ -71,17 +67,17 @@ func (f *file) pin(s *folder) (err error) {
 		return unix.EISDIR
 	}
 	f.seen = state{f.info.Size, f.info.ModTime.UnixNano(), f.info.ChangeTime.UnixNano()}
-	f.sample, err = f.sampleEnds()
-	return err
+	f.seal = seal.OfEnds(f.info.Size)
+	return f.seal.Check(ctx, f.readUnchecked)
 }
 
 func (f *file) Info() store.Info { return f.info }
 
 func (f *file) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
 	return store.ReadWithin(ctx, p, off, f.info.Size, func(p []byte) error {
-		err := f.fill(p, off)
+		_, err := f.readUnchecked(ctx, p, off)
 		if err == nil {
-			err = f.unchanged()
+			err = f.unchanged(ctx)
 		}
 		if err != nil {
 			return &fs.PathError{Op: "read", Path: f.name, Err: err}
@@ -90,16 +86,16 @@ func (f *file) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
 	})
 }
 
-func (f *file) fill(p []byte, off int64) error {
-	_, err := f.os.ReadAt(p, off)
+func (f *file) readUnchecked(_ context.Context, p []byte, off int64) (int, error) {
+	n, err := f.os.ReadAt(p, off)
 	if errors.Is(err, io.EOF) {
-		return store.ErrChanged
+		return n, store.ErrChanged
 	}
-	return cause(err)
+	return n, cause(err)
 }
 
 // unchanged fails if the file has been written to, other than by appending.
-func (f *file) unchanged() error {
+func (f *file) unchanged(ctx context.Context) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	now, err := f.state()
@@ -113,12 +109,11 @@ func (f *file) unchanged() error {
 	if err != nil {
 		return err
 	}
-	sample, err := f.sampleEnds()
-	if err != nil {
-		return err
-	}
-	if now.written(f.seen) || sample != f.sample {
+	if now.written(f.seen) {
 		return store.ErrChanged
+	}
+	if err := f.seal.Check(ctx, f.readUnchecked); err != nil {
+		return err
 	}
 	f.seen = now
 	return nil
@@ -134,15 +129,8 @@ func (f *file) state() (state, error) {
 	return state{st.Size, st.Mtim.Nano(), st.Ctim.Nano()}, nil
 }
 
-// sampleEnds sums the first and last bytes of the version.
-func (f *file) sampleEnds() (uint32, error) {
-	n := min(f.info.Size, sampleSize)
-	ends := make([]byte, 2*n)
-	if err := f.fill(ends[:n], 0); err != nil {
-		return 0, err
-	}
-	err := f.fill(ends[n:], f.info.Size-n)
-	return crc32.ChecksumIEEE(ends), err
+func (f *file) ContinuedBy(ctx context.Context, newer store.File) bool {
+	return f.seal.Continues(ctx, f, newer)
 }
 
 func (f *file) Blocks(context.Context) ([]store.Block, error) { return nil, errors.ErrUnsupported }

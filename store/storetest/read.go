@@ -167,3 +167,26 @@ func testRewriteWhileOpen(t *testing.T, s store.Store, edit Editor) {
 		t.Errorf("%v, want the old bytes or ErrChanged", err)
 	}
 }
+
+// testContinuedBy has read only the last bytes of the file before each change, as tail -f has.
+func testContinuedBy(t *testing.T, s store.Store, edit Editor) {
+	data, more := Data(14, 9000), Data(15, 100)
+	for name, change := range map[string]func(){
+		"append":  func() { edit.Append(t, "/f", more) },
+		"nothing": func() {},
+		"replace": func() { edit.Put(t, "/f", slices.Concat(data, more)) },
+		"rewrite": func() { edit.Truncate(t, "/f", 8995); edit.Append(t, "/f", more) },
+	} {
+		edit.Put(t, "/f", data)
+		f := Open(t, s, "/f")
+		check(t, CompareAt(t.Context(), f, data, 8990, 100))
+		change()
+		if got := f.ContinuedBy(t.Context(), Open(t, s, "/f")); got != (name == "append") {
+			t.Errorf("after %s: %v", name, got)
+		}
+	}
+	unread := Open(t, s, "/f")
+	if edit.Append(t, "/f", more); !unread.ContinuedBy(t.Context(), Open(t, s, "/f")) {
+		t.Error("an append does not continue a file that was never read")
+	}
+}

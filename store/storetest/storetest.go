@@ -35,7 +35,7 @@ func Run(t *testing.T, empty func(t *testing.T) (store.Store, Editor)) {
 		{"Cancel", testCancel}, {"Usage", testUsage}, {"Edges", testEdges}, {"ConcurrentReads", testConcurrentReads},
 		{"Blocks", testBlocks}, {"AppendWhileOpen", testAppendWhileOpen}, {"RenameWhileOpen", testRenameWhileOpen},
 		{"ChangeWhileOpen", testChangeWhileOpen}, {"RewriteWhileOpen", testRewriteWhileOpen},
-		{"CloseWhileReading", testCloseWhileReading},
+		{"CloseWhileReading", testCloseWhileReading}, {"ContinuedBy", testContinuedBy},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s, edit := empty(t)

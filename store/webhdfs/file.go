@@ -18,7 +18,7 @@ import (
 )
 
 type file struct {
-	seal.File
+	*seal.Guarded
 	store *Store
 	name  string
 	info  store.Info
@@ -69,7 +69,7 @@ func (s *Store) open(ctx context.Context, name string, stored bool) (store.File,
 			}
 			return err
 		})
-		f.File = seal.Guard(s.streams.Reader(name, f.info.Size, f.openRange), name, f.info.Size)
+		f.Guarded = seal.Guard(s.streams.Reader(name, f.info.Size, f.openRange), name, f.info.Size)
 		return f, err
 	})
 }
@@ -171,13 +171,17 @@ func (f *file) explain(ctx context.Context, err error) error {
 func (f *file) Info() store.Info { return f.info }
 
 func (f *file) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
-	n, err := f.File.ReadAt(ctx, p, off)
+	n, err := f.Guarded.ReadAt(ctx, p, off)
 	if n > 0 && !f.pinned {
 		if err := f.verify(ctx); err != nil {
 			return 0, &fs.PathError{Op: "read", Path: f.name, Err: err}
 		}
 	}
 	return n, err
+}
+
+func (f *file) ContinuedBy(ctx context.Context, newer store.File) bool {
+	return f.Continues(ctx, f, newer)
 }
 
 func (f *file) Blocks(context.Context) ([]store.Block, error) {

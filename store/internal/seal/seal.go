@@ -1,109 +1,93 @@
-// Package seal notices that an open file has been truncated and then appended to.
+// Package seal tells a file that has been appended to from one that has been cut and written again.
 //
-// HDFS changes such a block in place, and a DataNode serves it under its old id as it does after a mere append.
-// What tells the two apart is whether the file still ends, at its old length, as it did.
+// Both keep their id and may grow, and a DataNode serves a truncated block under its old id too.
+// What tells them apart is whether the file still has the same bytes at its old end.
 package seal
 
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io/fs"
 	"sync"
-	"time"
 
 	"tuskfs/store"
 )
 
-const (
-	sealSize = 1 << 10
-	// interval is how long a check holds. A truncation alone takes longer, as a rule: it waits for a DataNode's
-	// heartbeat, and its client then polls for the result.
-	interval = 500 * time.Millisecond
-	// After a check that got no answer within patience the next is put off, so that a lost block slows no other.
-	patience, putOff = 5 * time.Second, time.Minute
-)
+// sealSize is how many bytes are compared at an end of the file.
+const sealSize = 4 << 10
 
-// A File has the ReadAt and Close of a store.File.
-type File interface {
-	ReadAt(ctx context.Context, p []byte, off int64) (int, error)
-	Close() error
+// A ReadFunc is the ReadAt of a store.File.
+type ReadFunc func(ctx context.Context, p []byte, off int64) (int, error)
+
+// A Seal remembers the last bytes of one version of a file. It is safe for concurrent use.
+type Seal struct {
+	size int64
+	// head and tail are how many bytes are compared at each end.
+	head, tail int64
+
+	mu sync.Mutex
+	// known is the head followed by the tail, or as much of the end of that as has been seen.
+	known []byte
 }
 
-type sealed struct {
-	File
-	name   string
-	size   int64
-	ctx    context.Context // of the check that learns the end
-	cancel context.CancelFunc
+// OfTail returns a seal for a store that can change a file only by truncating it and by appending.
+func OfTail(size int64) *Seal { return &Seal{size: size, tail: min(size, sealSize)} }
 
-	mu      sync.Mutex // held during a check
-	due     time.Time  // zero before the first read
-	end     []byte     // nil while it is unknown
-	changed bool
+// OfEnds returns a seal that compares the first bytes as well.
+func OfEnds(size int64) *Seal {
+	s := OfTail(size)
+	s.head = min(size-s.tail, sealSize)
+	return s
 }
 
-// Guard returns f with reads that fail once its last bytes are not what they were soon after its first read.
-// That costs nothing for a file that is closed by then. The name is for errors.
-func Guard(f File, name string, size int64) File {
-	ctx, cancel := context.WithCancel(context.Background())
-	return &sealed{File: f, name: name, size: size, ctx: ctx, cancel: cancel}
-}
-
-func (s *sealed) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
-	n, err := s.File.ReadAt(ctx, p, off)
-	if n == 0 {
-		return 0, err
+// note learns from the first read that reaches the end, which saves Check from fetching those bytes too late.
+func (s *Seal) note(read []byte, off int64) {
+	if off+int64(len(read)) != s.size {
+		return
 	}
-	s.begin(p[:n], off)
-	if err := s.check(ctx); err != nil {
-		return 0, &fs.PathError{Op: "read", Path: s.name, Err: err}
-	}
-	return n, err
-}
-
-// begin takes the end from the first read, or has it fetched a moment later.
-func (s *sealed) begin(read []byte, off int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case !s.due.IsZero():
-	case off <= s.endOffset() && off+int64(len(read)) == s.size:
-		s.end, s.due = bytes.Clone(read[s.endOffset()-off:]), time.Now().Add(interval)
-	default:
-		s.due = time.Now().Add(interval / 2)
-		time.AfterFunc(interval/2, func() { _ = s.check(s.ctx) }) // The next read meets any error.
+	if s.known == nil {
+		s.known = bytes.Clone(read[max(int64(len(read))-s.tail, 0):])
 	}
 }
 
-func (s *sealed) endOffset() int64 { return max(s.size-sealSize, 0) }
-
-// check reads the end again, if that is due.
-func (s *sealed) check(ctx context.Context) error {
+// complete reports whether all the bytes to compare are known.
+func (s *Seal) complete() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.changed && !time.Now().Before(s.due) {
-		bounded, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		end := make([]byte, s.size-s.endOffset())
-		switch _, err := s.File.ReadAt(bounded, end, s.endOffset()); {
-		case err == nil && (s.end == nil || bytes.Equal(end, s.end)):
-			s.end, s.due = end, time.Now().Add(interval)
-		case err == nil || errors.Is(err, store.ErrChanged):
-			s.changed = true
-		case ctx.Err() != nil:
-			return ctx.Err()
-		default:
-			s.due = time.Now().Add(putOff)
+	return int64(len(s.known)) == s.head+s.tail
+}
+
+// Check reads the sealed bytes, and fails with store.ErrChanged if they differ from those seen before.
+func (s *Seal) Check(ctx context.Context, read ReadFunc) error {
+	now := make([]byte, s.head+s.tail)
+	if s.head > 0 {
+		if _, err := read(ctx, now[:s.head], 0); err != nil {
+			return err
 		}
 	}
-	if s.changed {
+	if _, err := read(ctx, now[s.head:], s.size-s.tail); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !bytes.HasSuffix(now, s.known) {
 		return store.ErrChanged
 	}
+	s.known = now
 	return nil
 }
 
-func (s *sealed) Close() error {
-	s.cancel()
-	return s.File.Close()
+// Continues implements store.File's ContinuedBy for old, the version that s seals.
+func (s *Seal) Continues(ctx context.Context, old, newer store.File) bool {
+	if newer.Info().ID != old.Info().ID || newer.Info().Size <= s.size {
+		return false
+	}
+	s.mu.Lock()
+	unseen := s.known == nil
+	s.mu.Unlock()
+	if unseen && s.Check(ctx, old.ReadAt) != nil {
+		return false
+	}
+	return s.Check(ctx, newer.ReadAt) == nil
 }
