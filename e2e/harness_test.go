@@ -27,8 +27,14 @@ const patience = 2 * time.Minute
 // commandPatience lets a command compile all of tuskfs on a machine that is busy with other tests.
 const commandPatience = 8 * time.Minute
 
+// prebuilt is a variable that may name a folder with tuskfs and the programs of testdata/build-tools.
+const prebuilt = "TUSKFS_TEST_BIN"
+
 // build compiles tuskfs, with the race detector if the tests have it, and returns its folder.
 var build = sync.OnceValues(func() (string, error) {
+	if dir := os.Getenv(prebuilt); dir != "" {
+		return dir, nil
+	}
 	// go test repeats a cached result unless a file that the test itself looked at has changed.
 	if err := filepath.WalkDir("..", func(string, fs.DirEntry, error) error { return nil }); err != nil {
 		return "", err

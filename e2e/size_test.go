@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -14,6 +15,9 @@ import (
 
 	"tuskfs/decoders/formattest"
 )
+
+// endless is the size that the kernel holds for an unsized view.
+const endless = 1 << 50
 
 // sizeRules tests, one by one, the rules by which a view gets its size.
 type sizeRules struct {
@@ -44,6 +48,10 @@ func (r sizeRules) unread(t *testing.T) string {
 	return name + ".jsonl"
 }
 
+func (r sizeRules) unreadStream(t *testing.T) string {
+	return strings.TrimSuffix(r.unread(t), ".jsonl") + "@stream.jsonl"
+}
+
 func (r sizeRules) testLookups(t *testing.T) {
 	view := r.unread(t)
 	var cached unix.Statx_t
@@ -54,7 +62,7 @@ func (r sizeRules) testLookups(t *testing.T) {
 	if fetched > len(r.source)/2 {
 		t.Errorf("a lookup and a listing fetched %d bytes of %d", fetched, len(r.source))
 	}
-	same(t, "the kernel's own size", cached.Size, 1)
+	same(t, "the kernel's own size", cached.Size, endless)
 	same(t, "the size", sizeOf(t, r.Path(view)), len(r.view))
 }
 
@@ -93,7 +101,7 @@ func (r sizeRules) testListedPrograms(t *testing.T) {
 	r.Shell(t, `ls -l $1`, view)
 	var cached unix.Statx_t
 	check(t, unix.Statx(unix.AT_FDCWD, r.Path(view), unix.AT_STATX_DONT_SYNC, unix.STATX_SIZE, &cached))
-	same(t, "the kernel's own size after ls was told 0", cached.Size, 1)
+	same(t, "the kernel's own size after ls was told 0", cached.Size, endless)
 }
 
 func (r sizeRules) testShells(t *testing.T) {
@@ -109,8 +117,9 @@ func (r sizeRules) testShells(t *testing.T) {
 func (r sizeRules) testSendfile(t *testing.T) {
 	view := r.unread(t)
 	sent, err := sendAll(t, openForTest(t, r.Path(view)))
-	if !errors.Is(err, syscall.EINVAL) || len(sent) > 0 {
-		t.Errorf("an unsized view sent %d bytes and then %v, want EINVAL", len(sent), err)
+	// Kernels differ in whether sendfile goes through the page cache.
+	if refused := errors.Is(err, syscall.EINVAL) && len(sent) == 0; !refused && (err != nil || !bytes.Equal(sent, r.view)) {
+		t.Errorf("an unsized view sent %d bytes and then %v, want EINVAL or all", len(sent), err)
 	}
 	sizeOf(t, r.Path(view))
 	formattest.Equal(t, "a sized view", must(sendAll(t, openForTest(t, r.Path(view))))(t), r.view)
@@ -182,22 +191,27 @@ func (r sizeRules) testVersions(t *testing.T) {
 }
 
 func (r sizeRules) testStream(t *testing.T) {
-	view := strings.TrimSuffix(r.unread(t), ".jsonl") + "@stream.jsonl"
+	view := r.unreadStream(t)
 	for range 2 {
-		same(t, "the size", sizeOf(t, r.Path(view)), 0)
-		formattest.Equal(t, "Go", r.Read(t, view), r.view)
-		printed := r.Python(t, `import sys; print(open(sys.argv[1]).read(), end="")`, view)
+		printed := r.Python(t, `import os, sys; assert os.path.isfile(sys.argv[1])
+print(open(sys.argv[1]).read(), end="")`, view)
 		formattest.Equal(t, "Python", []byte(printed), r.view)
 	}
+	r.put(t, tree{"huge": newSpecimen(4, 10*manyRecords).source})
+	r.Python(t, `import os; os.stat("huge@stream.jsonl"); open("huge@stream.jsonl").readline()`)
+	same(t, "Python sized it", r.isSized(t, "huge@stream.jsonl"), false)
+	formattest.Equal(t, "Go", r.Read(t, view), r.view)
+	same(t, "the size", sizeOf(t, r.Path(view)), len(r.view))
 	for _, script := range []string{
 		`tail -n +1 $1`, `tac $1 | tac`, `busybox cat $1`, `coreutils cat $1 | cat`, `grep "" $1`,
 		`cp $1 $2/copy; cat $2/copy`, `[ -s $1 ] && cat $1`, `{ head -c 100; busybox cat; } <$1`,
 	} {
+		view := r.unreadStream(t)
 		formattest.Equal(t, script, []byte(r.Shell(t, script, view, publicDir(t))), r.view)
 	}
+	view = r.unreadStream(t)
 	same(t, "wc -c", r.Shell(t, `wc -c <$1`, view), fmt.Sprintln(len(r.view)))
-	_, err := openForTest(t, r.Path(view)).Seek(0, io.SeekEnd)
-	same(t, "seeking", errors.Unwrap(err), error(syscall.ESPIPE))
+	same(t, "seeking", r.Python(t, `import sys; print(open(sys.argv[1]).seekable())`, view), "False\n")
 }
 
 func (r sizeRules) testExactSizes(t *testing.T) {

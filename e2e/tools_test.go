@@ -90,16 +90,13 @@ type toolbox struct {
 func TestTools(t *testing.T) {
 	t.Parallel()
 	formattest.Python(t)
-	data, files := newSpecimen(1, manyRecords), tree{}
-	tools := append(sizingTools(), streamingTools()...)
-	for _, tool := range tools {
-		files["alone/"+tool.name+"/"+toolSource] = data.source
-		files["racing/"+tool.name+"/"+toolSource] = data.source
-	}
-	b := toolbox{newSite(t, files, "--metadata-ttl=1h"), buildTools(t), t.TempDir()}
+	data := newSpecimen(1, manyRecords)
+	b := toolbox{newSite(t, nil, "--metadata-ttl=1h"), buildTools(t), t.TempDir()}
 	check(t, os.WriteFile(filepath.Join(b.plain, toolView), data.view, 0o644))
-	for _, tool := range tools {
+	for _, tool := range append(sizingTools(), streamingTools()...) {
 		t.Run(tool.name, func(t *testing.T) {
+			name := tool.name + "/" + toolSource
+			b.put(t, tree{"alone/" + name: data.source, "racing/" + name: data.source})
 			want := []byte(succeed(t, b.command(t, tool, b.plain)))
 			if len(want) == 0 {
 				t.Fatal("the tool prints nothing")
@@ -112,23 +109,24 @@ func TestTools(t *testing.T) {
 
 func buildTools(t *testing.T) string {
 	needPrograms(t, "rsync", "rg", "busybox", "coreutils", "javac", "less", "more", "gawk", "mawk", "jq", "dash")
+	if bin := os.Getenv(prebuilt); bin != "" {
+		return bin
+	}
 	bin := t.TempDir()
-	succeed(t, shell(t, ".", `
-		go build -o "$1" ./testdata/serve
-		javac -J-XX:TieredStopAtLevel=1 -d "$1" testdata/Length.java
-		cd "$1"
-		for program in busybox coreutils; do
-			mkdir $program
-			cp "$(command -v $program)" $program/cat
-			for name in head cut awk grep sed; do ln $program/cat $program/$name; done
-		done`, bin))
+	succeed(t, command(t, "./testdata/build-tools", bin))
 	return bin
 }
 
+// toolCommand prepares a tool to run in dir, with $TMP and $PY set.
+func toolCommand(t *testing.T, tool tool, dir string, args ...string) *exec.Cmd {
+	cmd := shell(t, dir, tool.script, args...)
+	cmd.Env = append(cmd.Env, "TMP="+publicDir(t), "PY="+formattest.Python(t))
+	return cmd
+}
+
 func (b toolbox) command(t *testing.T, tool tool, dir string) *exec.Cmd {
-	cmd := shell(t, dir, tool.script)
-	cmd.Env = append(cmd.Env, "F="+toolView, "PLAIN="+filepath.Join(b.plain, toolView), "TMP="+publicDir(t),
-		"BIN="+b.bin, "PY="+formattest.Python(t))
+	cmd := toolCommand(t, tool, dir)
+	cmd.Env = append(cmd.Env, "F="+toolView, "PLAIN="+filepath.Join(b.plain, toolView), "BIN="+b.bin)
 	return cmd
 }
 

@@ -245,10 +245,10 @@ func (w *writable) testTrash(t *testing.T) {
 
 func (w *writable) testViews(t *testing.T) {
 	wantText(t, "a view of a changing file", w.Shell(t, `
-		echo one | gzip > f.gz; cat f.gz.txt; stat -c %s f.gz.txt
-		echo three | gzip > f.gz; stat -c %s f.gz.txt; cat .views/*
+		echo one | gzip > f.gz; cat f.gz.txt; stat -c %s f.gz@.txt
+		echo three | gzip > f.gz; stat -c %s f.gz@.txt; cat .views/*
 		echo more | gzip >> f.gz; cat f.gz.txt; cp f.gz g.gz`), "one\n4\n6\nthree\nthree\nmore\n")
-	view := w.Path("f.gz.txt")
+	view := w.Path("f.gz@.txt")
 	_, err := os.OpenFile(view, os.O_WRONLY|os.O_APPEND, 0)
 	for what, err := range map[string]error{
 		"append": err, "unlink": unix.Unlink(view), "rename": os.Rename(view, w.Path("x")),
@@ -258,8 +258,9 @@ func (w *writable) testViews(t *testing.T) {
 	} {
 		wantErrno(t, what, err, syscall.EPERM)
 	}
-	check(t, w.begin(t, "f.gz.txt", os.O_TRUNC, "real").Close())
-	w.Shell(t, "echo moved > x; mv x g.gz.txt")
+	check(t, w.begin(t, "f.gz.txt", os.O_CREATE|os.O_EXCL, "real").Close())
+	w.Shell(t, "echo moved > x; mv x g.gz.txt; echo over > f.gz@.txt; echo onto > x; mv x g.gz@.txt")
+	wantText(t, "names with options", w.stored(t, "f.gz@.txt")+w.stored(t, "g.gz@.txt"), "over\nonto\n")
 	wantText(t, "HDFS", w.stored(t, "f.gz.txt")+w.stored(t, "g.gz.txt"), "realmoved\n")
 	wantText(t, "the mount", w.Shell(t, "cat f.gz.txt g.gz.txt; rm *.txt; cat g.gz.txt"), "realmoved\nthree\nmore\n")
 }

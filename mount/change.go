@@ -49,7 +49,7 @@ func (d *dirNode) Create(
 	f := d.newChild(ctx, name, w.Node()).(*fileNode)
 	f.attach(w.Draft)
 	f.describe(&out.Attr)
-	return f.EmbeddedInode(), w, writeFlags(flags), 0
+	return f.EmbeddedInode(), w, d.server.kernel.writeFlags(flags), 0
 }
 
 // create starts a new file in the folder.

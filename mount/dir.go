@@ -37,12 +37,14 @@ func (d *dirNode) Lookup(request context.Context, name string, out *fuse.EntryOu
 	if d.IsRoot() && name == statusName {
 		return d.lookUpStatus(ctx, out), 0
 	}
+	// A program that finds a name taken may skip or refuse its own file of that name.
+	showBare := func() bool { return d.server.writer == nil || onlyReads(ctx) }
 	for {
 		full, since := path.Join(d.path(), name), d.changes.Load()
 		node := d.server.retries.node(attempt{ctx.caller.Pid, full})
 		if node == nil {
 			var err error
-			if node, err = d.server.fs.Lookup(ctx, full); err != nil {
+			if node, err = d.server.fs.LookupIf(ctx, full, showBare); err != nil {
 				return nil, errno(err)
 			}
 		}
@@ -56,7 +58,7 @@ func (d *dirNode) Lookup(request context.Context, name string, out *fuse.EntryOu
 //
 // since is the count of the folder's changes from before node was found. child returns nil if a later one may
 // be why the versions differ: a file with two inodes would have two sizes, and appends would overwrite each other.
-func (d *dirNode) child(ctx context.Context, name string, node *vfs.Node, since uint64, out *fuse.EntryOut) *fs.Inode {
+func (d *dirNode) child(ctx *call, name string, node *vfs.Node, since uint64, out *fuse.EntryOut) *fs.Inode {
 	c := d.known(name)
 	f, isFile := c.(*fileNode)
 	if isFile {
@@ -66,15 +68,19 @@ func (d *dirNode) child(ctx context.Context, name string, node *vfs.Node, since 
 	switch {
 	case isFile && f.draftState() == staging.Live: // No answer from the store is newer.
 		node = f.current()
-	case c != nil && node.Same(c.current()):
+	case c != nil && node.Same(c.current()) && c.serves(ctx.caller.Pid):
 		c.base().node.Store(node)
 	case isFile && d.changes.Load() != since:
 		return nil
 	default:
 		c = d.newChild(ctx, name, node)
 	}
-	out.SetEntryTimeout(d.validity(node))
-	out.SetAttrTimeout(c.describe(&out.Attr))
+	valid := c.describe(&out.Attr)
+	out.SetAttrTimeout(valid)
+	if node.View == nil { // A view's name must be looked up again whenever its answer depends on the caller.
+		valid = d.validity(node)
+	}
+	out.SetEntryTimeout(valid)
 	return c.EmbeddedInode()
 }
 
@@ -86,13 +92,13 @@ func (d *dirNode) known(name string) (c child) {
 	return c
 }
 
-func (d *dirNode) newChild(ctx context.Context, name string, node *vfs.Node) child {
+func (d *dirNode) newChild(ctx *call, name string, node *vfs.Node) child {
 	var c child
 	switch {
 	case node.Mode.IsDir():
 		c = &dirNode{}
 	case node.View != nil:
-		c = newViewNode(node)
+		c = &viewNode{thread: ctx.caller.Pid}
 	default:
 		c = &fileNode{}
 	}
@@ -167,7 +173,9 @@ func (l *listing) Readdirent(context.Context) (*fuse.DirEntry, syscall.Errno) {
 
 func (l *listing) Lookup(request context.Context, name string, out *fuse.EntryOut) (*fs.Inode, syscall.Errno) {
 	if at := l.next - dots - 1; at >= 0 && l.nodes[at].Name == name && l.changes == l.dir.changes.Load() {
-		if inode := l.dir.child(request, name, l.nodes[at], l.changes, out); inode != nil {
+		ctx := begin(request)
+		defer ctx.end()
+		if inode := l.dir.child(ctx, name, l.nodes[at], l.changes, out); inode != nil {
 			return inode, 0
 		}
 	}

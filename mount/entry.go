@@ -48,6 +48,8 @@ type child interface {
 	current() *vfs.Node
 	// describe sets the attributes without decoding anything, and returns how long they hold.
 	describe(out *fuse.Attr) time.Duration
+	// serves tells whether a lookup by a thread may return this node.
+	serves(thread uint32) bool
 }
 
 var (
@@ -61,6 +63,8 @@ func (e *entry) init(s *Server, parent *entry, name string, node *vfs.Node) {
 }
 
 func (e *entry) base() *entry { return e }
+
+func (*entry) serves(uint32) bool { return true }
 
 func (e *entry) current() *vfs.Node { return e.node.Load() }
 
@@ -106,7 +110,8 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 	return e.validity(node)
 }
 
-// validity tells how long the kernel may keep a node. On a writable mount, a view may change at any time.
+// validity tells how long the kernel may keep a node. On a writable mount a view may change at any time,
+// and its name does not exist for every caller.
 func (e *entry) validity(node *vfs.Node) time.Duration {
 	if node.View != nil && e.server.writer != nil {
 		return 0

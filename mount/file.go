@@ -99,7 +99,7 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	defer ctx.end()
 	if writes(flags) {
 		w, status := f.openToWrite(ctx, flags)
-		return w, writeFlags(flags), status
+		return w, f.server.kernel.writeFlags(flags), status
 	}
 	f.editing.RLock()
 	defer f.editing.RUnlock()

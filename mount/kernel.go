@@ -15,6 +15,32 @@ import (
 type kernel struct {
 	fuse.RawFileSystem
 	flagged sync.Map // of requests, by their cancel channel
+	// mapsDirectIO is set from Linux 6.6 on. Before that a descriptor that bypasses the page cache cannot be
+	// mapped with MAP_SHARED, and its writes leave old pages with those who have the file mapped.
+	mapsDirectIO bool
+}
+
+// writeFlags keeps what is only written out of the page cache, since the spool is there already.
+// But only after a write through the page cache does the kernel send the fsync that O_SYNC asks for.
+func (k *kernel) writeFlags(flags uint32) uint32 {
+	if k.mapsDirectIO && flags&(unix.O_ACCMODE|unix.O_DSYNC) == unix.O_WRONLY {
+		return fuse.FOPEN_DIRECT_IO
+	}
+	return 0
+}
+
+func kernelRelease() string {
+	var system unix.Utsname
+	_ = unix.Uname(&system) // It cannot fail.
+	return unix.ByteSliceToString(system.Release[:])
+}
+
+// dropsGuesses tells whether a kernel drops the attributes in a reply if the inode was invalidated meanwhile.
+// Linux does from 5.8 on, and no flag says so. 5.10 is the oldest that is tested.
+func dropsGuesses(release string) bool {
+	var major, minor int
+	_, _ = fmt.Sscanf(release, "%d.%d", &major, &minor)
+	return major > 5 || major == 5 && minor >= 10
 }
 
 // GetAttr flags a request that carries a file handle, as for SEEK_END. stat and fstat carry none.

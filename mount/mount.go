@@ -52,6 +52,7 @@ type Server struct {
 	kernel  *kernel
 	owners  *owners
 	retries retries
+	views   openViews
 	// cannotGive is set once the store has refused to give a file away.
 	cannotGive atomic.Bool
 	// generation tells apart the nodes of one inode number.
@@ -66,6 +67,7 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 		return nil, fmt.Errorf("--allow-other needs the line user_allow_other in %s; ask root to add it", fuseConf)
 	}
 	s := &Server{fs: files, writer: o.Writer, options: o, owners: newOwners(o.User, o.AllowOther)}
+	s.views.byID = map[uint64]*sharedView{}
 	top := &dirNode{}
 	top.init(s, nil, "", root)
 	logger := slog.NewLogLogger(o.Log.Handler(), slog.LevelDebug)
@@ -103,12 +105,25 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 		const advice = "use a folder that you own; in a container, add --cap-add SYS_ADMIN"
 		return nil, fmt.Errorf("cannot mount on %s: %s; %s", dir, strings.TrimSpace(err.Error()), advice)
 	}
+	s.adaptToKernel()
+	if o.Writer != nil {
+		o.Log.Info(BareNamesNote)
+	}
 	go s.fuse.Serve()
 	if err := s.fuse.WaitMount(); err != nil {
 		return nil, errors.Join(fmt.Errorf("the mount on %s does not answer: %w", dir, err), s.fuse.Unmount())
 	}
 	tuneKernel(dir)
 	return s, nil
+}
+
+// adaptToKernel does without what the running kernel lacks.
+func (s *Server) adaptToKernel() {
+	s.kernel.mapsDirectIO = s.fuse.KernelSettings().Flags64()&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0
+	if release := kernelRelease(); !dropsGuesses(release) {
+		s.options.ExactSizes = true
+		s.options.Log.Info("every view is sized before it is read, because the kernel is older than 5.10", "kernel", release)
+	}
 }
 
 // Wait returns once the folder has been unmounted.

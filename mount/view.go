@@ -12,70 +12,82 @@ import (
 	"tuskfs/vfs"
 )
 
-// A viewNode is one version of a view. All its users share one handle, and so one pass of decoding.
-// What it tells the kernel about its size is in size.go.
+// A viewNode is an inode for one version of a view. What it tells the kernel about its size is in size.go.
 type viewNode struct {
 	entry
 	extent atomic.Pointer[extent] // nil until sized, and then kept
-
-	mu     sync.Mutex
-	handle *vfs.ViewHandle
-	users  int
+	// thread is the caller whose lookup made the inode.
+	thread      uint32
+	descriptors atomic.Int32
+	// shared is the handle that the inode used last. It is guarded by server.views.mu.
+	shared *sharedView
 }
 
 var (
 	_ fs.NodeGetattrer = (*viewNode)(nil)
 	_ fs.NodeOpener    = (*viewNode)(nil)
-	_ fs.NodeReader    = (*viewNode)(nil)
-	_ fs.NodeLseeker   = (*viewNode)(nil)
-	_ fs.NodeReleaser  = (*viewNode)(nil)
 )
 
-func newViewNode(node *vfs.Node) *viewNode {
-	v := &viewNode{}
-	if node.Size != vfs.Unsized {
-		v.extent.Store(&extent{good: node.Size})
-	}
-	return v
+// openViews holds the newest open version of each view, so that its users share one pass of decoding.
+type openViews struct {
+	mu   sync.Mutex
+	byID map[uint64]*sharedView
 }
 
-// acquire checks the view's version and the caller's right to it, and returns the shared handle until release.
-func (v *viewNode) acquire(c *call) (*vfs.ViewHandle, syscall.Errno) {
+// A sharedView is a handle that is closed when its last user releases it.
+type sharedView struct {
+	*vfs.ViewHandle
+	views *openViews
+	users int // guarded by views.mu
+}
+
+// acquire checks the view's version and the caller's right to it. The caller releases the handle.
+func (v *viewNode) acquire(c *call) (*sharedView, syscall.Errno) {
 	h, status := v.open(c)
 	if status != 0 {
 		return nil, status
 	}
-	if !v.server.owners.allow(c, mayRead, h.Node().View.Uses...) {
+	node, views := h.Node(), &v.server.views
+	if !v.server.owners.allow(c, mayRead, node.View.Uses...) {
 		h.Close()
 		return nil, syscall.EACCES
 	}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.users++; v.handle == nil {
-		v.handle = h.(*vfs.ViewHandle)
+	views.mu.Lock()
+	shared := views.byID[node.ID]
+	if shared != nil && shared.Node().Same(node) {
+		defer h.Close()
 	} else {
-		h.Close()
+		shared = &sharedView{ViewHandle: h.(*vfs.ViewHandle), views: views}
+		views.byID[node.ID] = shared
 	}
-	return v.handle, 0
+	defer views.mu.Unlock()
+	shared.users++
+	v.shared = shared
+	return shared, 0
 }
 
-// acquireOpen returns the shared handle until release, or nil if nobody has the view open.
-func (v *viewNode) acquireOpen() *vfs.ViewHandle {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.handle != nil {
-		v.users++
+// acquireOpen returns nil if the inode's handle has been closed. Otherwise the caller releases it.
+func (v *viewNode) acquireOpen() *sharedView {
+	v.server.views.mu.Lock()
+	defer v.server.views.mu.Unlock()
+	if v.shared == nil || v.shared.users == 0 {
+		return nil
 	}
-	return v.handle
+	v.shared.users++
+	return v.shared
 }
 
-func (v *viewNode) release() {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if v.users--; v.users == 0 {
-		v.handle.Close()
-		v.handle = nil
+func (s *sharedView) release() {
+	s.views.mu.Lock()
+	h := s.ViewHandle
+	if s.users--; s.users == 0 {
+		if s.views.byID[h.Node().ID] == s {
+			delete(s.views.byID, h.Node().ID)
+		}
+		s.ViewHandle = nil // An inode may point here for long.
+		defer h.Close()
 	}
+	s.views.mu.Unlock()
 }
 
 func (v *viewNode) Open(request context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
@@ -84,14 +96,37 @@ func (v *viewNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	if writes(flags) {
 		return nil, 0, v.overwrite(ctx, flags)
 	}
-	h, status := v.acquire(ctx)
+	shared, status := v.acquire(ctx)
 	if status != 0 {
 		return nil, 0, status
 	}
-	return h, v.openFlags() | fuse.FOPEN_NOFLUSH, 0
+	opened, status := v.openFlags(ctx, shared)
+	if status != 0 {
+		shared.release()
+		return nil, 0, status
+	}
+	v.descriptors.Add(1)
+	return &viewDescriptor{node: v, shared: shared}, opened | fuse.FOPEN_NOFLUSH, 0
 }
 
-func (v *viewNode) Release(context.Context, fs.FileHandle) syscall.Errno {
-	v.release()
-	return 0
+// openFlags keeps a view out of the page cache until it is an ordinary file.
+func (v *viewNode) openFlags(c *call, shared *sharedView) (uint32, syscall.Errno) {
+	view := v.current().View
+	if view.Stream || !v.server.kernel.mapsDirectIO && v.extent.Load() == nil {
+		switch needs := v.needOf(c); {
+		case view.Stream && (needs == noSize || needs == refusal):
+			return fuse.FOPEN_DIRECT_IO | fuse.FOPEN_NONSEEKABLE, 0
+		case needs == exactSize && !v.server.kernel.mapsDirectIO: // The caller may want to map it.
+			if status := v.measure(c, shared.ViewHandle); status != 0 {
+				return 0, status
+			}
+		}
+	}
+	switch e := v.extent.Load(); {
+	case e == nil || e.damaged:
+		return fuse.FOPEN_DIRECT_IO, 0
+	case len(view.Uses) > 0: // the store checks each part's permission only when it is read
+		return 0, 0
+	}
+	return fuse.FOPEN_KEEP_CACHE, 0
 }

@@ -36,15 +36,6 @@ type draftReader struct{}
 
 func writes(flags uint32) bool { return flags&(syscall.O_ACCMODE|syscall.O_TRUNC) != syscall.O_RDONLY }
 
-// writeFlags keeps what is only written out of the page cache, since the spool is there already.
-// But only after a write through the page cache does the kernel send the fsync that O_SYNC asks for.
-func writeFlags(flags uint32) uint32 {
-	if flags&(syscall.O_ACCMODE|syscall.O_DSYNC) == syscall.O_WRONLY {
-		return fuse.FOPEN_DIRECT_IO
-	}
-	return 0
-}
-
 // current describes the file as its users see it.
 func (f *fileNode) current() *vfs.Node {
 	if d := f.draft.Load(); d != nil {

@@ -82,10 +82,16 @@ func holds(folder, path string) bool {
 
 // printHints tells a person how to reach views, since they are not listed.
 func printHints(o *options, dir string) {
-	if term.IsTerminal(int(os.Stdout.Fd())) && !o.listViews {
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		return
+	}
+	if !o.listViews {
 		fmt.Printf(`Mounted on %[1]s. Views are not listed; they open by name:
   less %[1]s/PATH/FILE.jsonl       one data file, decoded (also .csv, .txt, .info.json)
   grep -r WORD %[1]s/PATH/.views   every file under a folder, decoded
 `, dir)
+	}
+	if o.write {
+		fmt.Println(mount.BareNamesNote)
 	}
 }

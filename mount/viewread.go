@@ -1,0 +1,88 @@
+package mount
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/hanwen/go-fuse/v2/fs"
+	"github.com/hanwen/go-fuse/v2/fuse"
+	"golang.org/x/sys/unix"
+
+	"tuskfs/vfs"
+)
+
+// A viewDescriptor is one open of a view.
+type viewDescriptor struct {
+	node   *viewNode
+	shared *sharedView
+	// position is where the last read ended.
+	position atomic.Int64
+	// failed makes an error for damage last. Node answers one by reading from the start, and copies what it gets.
+	failed atomic.Bool
+}
+
+var (
+	_ fs.FileReader   = (*viewDescriptor)(nil)
+	_ fs.FileLseeker  = (*viewDescriptor)(nil)
+	_ fs.FileReleaser = (*viewDescriptor)(nil)
+)
+
+func (d *viewDescriptor) Read(request context.Context, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
+	ctx := begin(request)
+	defer ctx.end()
+	if d.node.server.kernel.fillsPageCache(request) {
+		return d.readPages(ctx, p, off)
+	} else if d.failed.Load() {
+		return nil, syscall.EIO
+	}
+	n, err := d.shared.ReadAt(ctx, p, off)
+	skipped := d.position.Swap(off+int64(n)) < off
+	if errors.Is(err, io.EOF) || vfs.Damaged(err) {
+		_ = d.node.measure(ctx, d.shared.ViewHandle) // Nothing is left to decode, and a later stat can try again.
+	}
+	if !vfs.Damaged(err) {
+		return readResult(p[:n], err)
+	}
+	// The good bytes come first for a caller that will read on, and so meet the error. One that has skipped
+	// to here, or asks for exactly as much as the size promises, may not.
+	readsOn := needOf(ctx, d.node.current().Name, false) == noSize
+	if n > 0 && (readsOn || !skipped && n != len(p)-1 && !missesShortRead(ctx)) {
+		return readResult(p[:n], nil)
+	}
+	d.failed.Store(!readsOn) // A pager must still scroll back.
+	return nil, syscall.EIO
+}
+
+// readPages fills the page cache, as for mmap and sendfile. The kernel takes the end of a short read for the size.
+func (d *viewDescriptor) readPages(c *call, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
+	if e := d.node.learn(d.shared.KnownSize()); e == nil || off > e.size() {
+		return nil, syscall.EINVAL // Copiers then fall back to read.
+	}
+	n, err := d.shared.ReadAt(c, p, off)
+	return readResult(p[:n], err)
+}
+
+// Lseek answers SEEK_DATA and SEEK_HOLE, for which the kernel would otherwise go by its own size.
+func (d *viewDescriptor) Lseek(request context.Context, off uint64, whence uint32) (uint64, syscall.Errno) {
+	ctx := begin(request)
+	defer ctx.end()
+	if status := d.node.measure(ctx, d.shared.ViewHandle); status != 0 {
+		return 0, status
+	}
+	switch size := uint64(d.node.extent.Load().size()); {
+	case off >= size:
+		return 0, syscall.ENXIO
+	case whence == unix.SEEK_HOLE:
+		return size, 0
+	}
+	return off, 0
+}
+
+func (d *viewDescriptor) Release(context.Context) syscall.Errno {
+	d.node.descriptors.Add(-1)
+	d.shared.release()
+	return 0
+}
