@@ -8,7 +8,7 @@ import (
 
 	"tuskfs/decoders"
 	"tuskfs/decoders/format"
-	"tuskfs/decoders/render"
+	"tuskfs/selection/shape"
 	"tuskfs/vfs/lazy"
 	"tuskfs/vfs/viewname"
 )
@@ -23,7 +23,7 @@ type allParts struct {
 	// Set by plan.
 	textTable bool           // a .csv or .tsv view of text parts
 	hasHeader bool           // each of those starts with the same header
-	layout    *render.Layout // shared by the parts, or nil if each lays itself out
+	layout    *encodedLayout // shared by the parts, or nil if each lays itself out
 }
 
 func (d *dataset) content() lazy.Content {
@@ -77,14 +77,14 @@ func (a *allParts) startsWithText(ctx context.Context) (bool, error) {
 }
 
 // survey merges the parts' surveys. With damage it also returns what came before it.
-func (a *allParts) survey(ctx context.Context) (*render.Survey, error) {
-	key, kept := a.view.key.With("survey"), &render.Survey{}
+func (a *allParts) survey(ctx context.Context) (*shape.Survey, error) {
+	key, kept := a.view.key.With("survey"), &shape.Survey{}
 	if stored, ok := a.recall(key); ok && kept.UnmarshalBinary(stored) == nil {
 		return kept, nil
 	}
-	o, total := renderOptions(a.options), &render.Survey{}
-	work := func(i int) (*render.Survey, error) { return a.surveyPart(ctx, i) }
-	settled := func(s *render.Survey) bool { return o.Settled(s, a.keys) }
+	o, total := renderOptions(a.options), &shape.Survey{}
+	work := func(i int) (*shape.Survey, error) { return a.surveyPart(ctx, i) }
+	settled := func(s *shape.Survey) bool { return o.Settled(s, a.keys) }
 	if err := forEach(len(a.parts), work, mergeInto(total, settled)); err != nil {
 		return total, err
 	}
@@ -95,7 +95,7 @@ func (a *allParts) survey(ctx context.Context) (*render.Survey, error) {
 	return total, err
 }
 
-func (a *allParts) surveyPart(ctx context.Context, i int) (*render.Survey, error) {
+func (a *allParts) surveyPart(ctx context.Context, i int) (*shape.Survey, error) {
 	s, o, err := a.selectPart(ctx, i)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 	"tuskfs/cache"
 	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
-	"tuskfs/decoders/render"
+	"tuskfs/selection/shape"
 	"tuskfs/store"
 	"tuskfs/vfs/lazy"
 	"tuskfs/vfs/viewname"
@@ -117,14 +117,13 @@ func (s *source) schemaView(o viewname.Options) lazy.Content {
 		if err != nil {
 			return nil, err
 		}
-		text, err := layout.Narrow(survey).SchemaJSON()
-		return lazy.Bytes(text), asDamage(err)
+		return lazy.Bytes(layout.Header()), nil
 	}), false)
 }
 
-func (s *source) surveySchema(ctx context.Context, o viewname.Options) (*render.Survey, error) {
+func (s *source) surveySchema(ctx context.Context, o viewname.Options) (*shape.Survey, error) {
 	if s.kind.Empty {
-		return &render.Survey{}, s.checkEmpty(ctx)
+		return &shape.Survey{}, s.checkEmpty(ctx)
 	}
 	r := s.records(o)
 	defer r.close()

@@ -10,7 +10,7 @@ import (
 
 	"tuskfs/cache"
 	"tuskfs/decoders/message"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders"
 	"tuskfs/store"
 	"tuskfs/vfs/lazy"
 	"tuskfs/vfs/staging"
@@ -71,7 +71,7 @@ func New(st store.Store, o Options) *FS {
 		listViews: o.ListViews,
 		sharing:   o.Sharing,
 		indexOnly: o.IndexOnly,
-		root:      cache.Key{}.With(indexVersion, render.Version, o.Release, o.Sharing.identity(st)),
+		root:      cache.Key{}.With(indexVersion, encoders.Version, o.Release, o.Sharing.identity(st)),
 		journal:   newJournal(o.Log),
 	}
 }

@@ -10,7 +10,12 @@ import (
 	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders"
+	"tuskfs/encoders/csv"
+	"tuskfs/encoders/jsonl"
+	"tuskfs/encoders/schemajson"
+	"tuskfs/encoders/txt"
+	"tuskfs/selection"
 	"tuskfs/vfs/lazy"
 	"tuskfs/vfs/viewname"
 )
@@ -85,19 +90,13 @@ func (r *records) openFile(ctx context.Context) (*recordFile, error) {
 	})
 }
 
-func renderOptions(o viewname.Options) render.Options {
-	options := render.Options{Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Flat: o.Flat, Excel: o.Excel}
-	switch o.Ext {
-	case viewname.CSV:
-		options.Output = render.CSV
-	case viewname.TSV:
-		options.Output = render.TSV
-	case viewname.Text:
-		options.Output = render.Lines
-	default:
-		options.Output = render.JSONL
-	}
-	return options
+var outputs = map[viewname.Ext]encoders.Output{
+	viewname.JSONL: jsonl.Output, viewname.CSV: csv.Output, viewname.TSV: csv.TabOutput,
+	viewname.Text: txt.Output, viewname.Schema: schemajson.Output,
+}
+
+func renderOptions(o viewname.Options) selection.Options {
+	return selection.Options{Form: outputs[o.Ext].Form, Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Flat: o.Flat}
 }
 
 type recordSplit = format.Split[record.Sink]
@@ -133,7 +132,7 @@ func trimSplit(split recordSplit, rows viewname.Rows) recordSplit {
 	}
 	decode, skip := split.Decode, max(rows.Skip-split.Row, 0)
 	split.Decode = func(sink record.Sink) error {
-		if err := decode(record.Slice(sink, skip, rows.Last-split.Row-skip)); !errors.Is(err, record.ErrEnough) {
+		if err := decode(selection.Slice(sink, skip, rows.Last-split.Row-skip)); !errors.Is(err, selection.ErrEnough) {
 			return err
 		}
 		return nil

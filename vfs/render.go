@@ -11,7 +11,9 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders"
+	"tuskfs/selection"
+	"tuskfs/selection/shape"
 	"tuskfs/vfs/lazy"
 	"tuskfs/vfs/viewname"
 )
@@ -19,7 +21,7 @@ import (
 // A table is the whole that a file's records are part of. The zero table is the file alone.
 type table struct {
 	// layout, if set, is shared by all parts. A part then has no header.
-	layout *render.Layout
+	layout *encodedLayout
 	// keys and values are the part's partition columns.
 	keys   []string
 	values []*string
@@ -42,13 +44,13 @@ func (t table) key() string {
 
 // view returns the rendered records. It closes r with itself.
 func (r *records) view(t table) lazy.Content {
-	layout := lazy.Once(func(ctx context.Context) (*render.Layout, error) {
+	layout := lazy.Once(func(ctx context.Context) (*encodedLayout, error) {
 		if t.layout != nil {
 			return t.layout, nil
 		}
 		return r.layout(ctx, t.keys)
 	})
-	key := r.key().With(renderOptions(r.options), t.key())
+	key := r.key().With(outputs[r.options.Ext].Name, r.options.Excel, renderOptions(r.options).String(), t.key())
 	view := r.source.view(key, func(ctx context.Context, from format.Cursor) (byteScanner, error) {
 		f, err := r.open(ctx)
 		if err != nil {
@@ -71,24 +73,34 @@ func (r *records) view(t table) lazy.Content {
 }
 
 // layout lays out the records by themselves.
-func (r *records) layout(ctx context.Context, partitionKeys []string) (*render.Layout, error) {
+func (r *records) layout(ctx context.Context, partitionKeys []string) (*encodedLayout, error) {
 	if !needsSurvey(r.options) {
-		return render.NewLayout(renderOptions(r.options), nil, partitionKeys)
+		return newLayout(r.options, nil, nil, partitionKeys)
 	}
 	survey, err := r.survey(ctx, partitionKeys)
 	return newLayout(r.options, survey, err, partitionKeys)
 }
 
+// An encodedLayout is a view's columns and the way to write them.
+type encodedLayout struct {
+	*selection.Layout
+	encoders.Encoder
+}
+
 // newLayout lays out a view. Damage that cut the survey short is left for the reader to meet after the good records.
-func newLayout(o viewname.Options, survey *render.Survey, surveyErr error, keys []string) (*render.Layout, error) {
+func newLayout(o viewname.Options, survey *shape.Survey, surveyErr error, keys []string) (*encodedLayout, error) {
 	if surveyErr != nil && !format.IsDamage(surveyErr) {
 		return nil, surveyErr
 	}
-	layout, err := render.NewLayout(renderOptions(o), survey, keys)
+	l := &encodedLayout{}
+	var err error
+	if l.Layout, err = selection.NewLayout(renderOptions(o), survey, keys); err == nil {
+		l.Encoder, err = outputs[o.Ext].Open(l.Layout, encoders.Options{Excel: o.Excel})
+	}
 	if err = asDamage(err); err != nil && !format.IsDamage(err) {
 		err = cmp.Or[error](surveyErr, optionError{err})
 	}
-	return layout, err
+	return l, err
 }
 
 // An optionError is an option that turns out not to fit the data, such as an unknown column.
@@ -110,7 +122,7 @@ func asDamage(err error) error {
 type renderer struct {
 	next   func() (recordSplit, error)
 	header []byte // still to be written
-	layout *render.Layout
+	layout *encodedLayout
 	schema *record.Type
 	values []*string
 }
@@ -122,7 +134,8 @@ func (r *renderer) Next() (format.Split[io.Writer], error) {
 	}
 	split, err := r.next()
 	return format.Split[io.Writer]{Cursor: split.Cursor, Decode: func(w io.Writer) error {
-		return asDamage(r.layout.Render(w, r.schema, r.values, split.Decode))
+		_, err := r.layout.Chunk(w, r.layout.Select(r.schema, r.values, split.Decode))
+		return asDamage(err)
 	}}, err
 }
 

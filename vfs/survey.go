@@ -4,7 +4,7 @@ import (
 	"context"
 	"runtime"
 
-	"tuskfs/decoders/render"
+	"tuskfs/selection/shape"
 	"tuskfs/vfs/viewname"
 )
 
@@ -14,30 +14,28 @@ func needsSurvey(o viewname.Options) bool {
 }
 
 // survey learns the fields of the records. With damage it also returns what came before it.
-func (r *records) survey(ctx context.Context, partitionKeys []string) (*render.Survey, error) {
+func (r *records) survey(ctx context.Context, partitionKeys []string) (*shape.Survey, error) {
 	f, err := r.open(ctx)
 	if err != nil {
-		return &render.Survey{}, err
+		return &shape.Survey{}, err
 	}
 	switch o := renderOptions(r.options); {
-	case r.options.Ext == viewname.Schema && render.SchemaNeedsSurvey(f.schema):
-		return r.keptSurvey(ctx, f)
 	case !o.NeedsSurvey(f.schema):
-		return render.NewSurvey(f.schema), nil
+		return shape.NewSurvey(f.schema), nil
 	case o.Shaped():
 		return r.keptSurvey(ctx, f)
 	default:
-		return r.surveySplits(ctx, f, func(s *render.Survey) bool { return o.Settled(s, partitionKeys) })
+		return r.surveySplits(ctx, f, func(s *shape.Survey) bool { return o.Settled(s, partitionKeys) })
 	}
 }
 
 // keptSurvey returns the survey of all the records from the index, or else makes it. Only a complete one is kept.
-func (r *records) keptSurvey(ctx context.Context, f *recordFile) (*render.Survey, error) {
-	survey := func() (*render.Survey, error) {
-		return r.surveySplits(ctx, f, func(*render.Survey) bool { return false })
+func (r *records) keptSurvey(ctx context.Context, f *recordFile) (*shape.Survey, error) {
+	survey := func() (*shape.Survey, error) {
+		return r.surveySplits(ctx, f, func(*shape.Survey) bool { return false })
 	}
 	key := r.key().With("survey", f.request.Columns)
-	var made *render.Survey
+	var made *shape.Survey
 	stored, err := r.source.loadShared(ctx, key, func() (_ []byte, err error) {
 		if made, err = survey(); err != nil {
 			return nil, err
@@ -47,7 +45,7 @@ func (r *records) keptSurvey(ctx context.Context, f *recordFile) (*render.Survey
 	if made != nil || err != nil {
 		return made, err
 	}
-	made = &render.Survey{}
+	made = &shape.Survey{}
 	if made.UnmarshalBinary(stored) != nil {
 		return survey()
 	}
@@ -55,9 +53,9 @@ func (r *records) keptSurvey(ctx context.Context, f *recordFile) (*render.Survey
 }
 
 func (r *records) surveySplits(
-	ctx context.Context, f *recordFile, settled func(*render.Survey) bool,
-) (*render.Survey, error) {
-	total := render.NewSurvey(f.schema)
+	ctx context.Context, f *recordFile, settled func(*shape.Survey) bool,
+) (*shape.Survey, error) {
+	total := shape.NewSurvey(f.schema)
 	if settled(total) {
 		return total, nil
 	}
@@ -65,18 +63,18 @@ func (r *records) surveySplits(
 	if err != nil {
 		return total, err
 	}
-	return total, inOrder(runtime.GOMAXPROCS(0)+1, func() (task[*render.Survey], error) {
+	return total, inOrder(runtime.GOMAXPROCS(0)+1, func() (task[*shape.Survey], error) {
 		split, err := next()
-		return func() (*render.Survey, error) {
-			survey := render.NewSurvey(f.schema)
+		return func() (*shape.Survey, error) {
+			survey := shape.NewSurvey(f.schema)
 			return survey, asDamage(split.Decode(survey))
 		}, err
 	}, mergeInto(total, settled))
 }
 
 // mergeInto returns a use function for inOrder that gathers surveys until the total is settled.
-func mergeInto(total *render.Survey, settled func(*render.Survey) bool) func(*render.Survey) error {
-	return func(survey *render.Survey) error {
+func mergeInto(total *shape.Survey, settled func(*shape.Survey) bool) func(*shape.Survey) error {
+	return func(survey *shape.Survey) error {
 		if survey != nil {
 			total.Merge(survey)
 		}

@@ -15,9 +15,9 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
-	"tuskfs/decoders/internal/memtest"
 	"tuskfs/decoders/record"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders/jsonl"
+	"tuskfs/internal/memtest"
 )
 
 var suite = formattest.Suite{Format: Format}
@@ -211,7 +211,7 @@ func TestHugeBlockStreams(t *testing.T) {
 		schema := recordOf(`{"name":"n","type":"long"},{"name":"s","type":"string"}`)
 		data := slices.Concat(header(schema, "zstandard"), framed(2*repeats, stored.Bytes()))
 		return formattest.EachSplit(Format, formattest.Source(data), format.Request{},
-			func(split formattest.Split) error { return render.JSON(w, split.Decode) })
+			func(split formattest.Split) error { return jsonl.Write(w, split.Decode) })
 	}
 	var err error
 	out := checker{twice: []byte(lines + lines)}

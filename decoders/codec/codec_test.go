@@ -15,7 +15,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
-	"tuskfs/decoders/internal/memtest"
+	"tuskfs/internal/memtest"
 )
 
 // A framing is one way of writing a codec's data.

@@ -7,7 +7,7 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders/jsonl"
 )
 
 // Source returns a format.Source that holds data.
@@ -58,6 +58,6 @@ func scan(file format.File, src format.Source, req format.Request, from format.C
 // JSON returns the JSON lines of src, as far as the first error.
 func JSON(f format.Format, src format.Source, req format.Request) ([]byte, error) {
 	var view bytes.Buffer
-	err := EachSplit(f, src, req, func(split Split) error { return render.JSON(&view, split.Decode) })
+	err := EachSplit(f, src, req, func(split Split) error { return jsonl.Write(&view, split.Decode) })
 	return view.Bytes(), err
 }

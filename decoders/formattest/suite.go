@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"tuskfs/decoders/format"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders/jsonl"
 	"tuskfs/internal/panics"
 )
 
@@ -105,7 +105,7 @@ func (s Suite) survive(t *testing.T, data []byte, req format.Request) {
 			return errLongView
 		}
 		start := view.Len()
-		err := render.JSON(&view, split.Decode)
+		err := jsonl.Write(&view, split.Decode)
 		if lines := countLines(view.Bytes()[start:]); err == nil && req.Salvage == nil && lines != split.Rows {
 			t.Fatalf("a split of %d rows gave %d lines and no error", split.Rows, lines)
 		}
@@ -133,7 +133,7 @@ func (s Suite) Benchmark(b *testing.B, data []byte) {
 	for b.Loop() {
 		err := EachSplit(s.Format, Source(data), format.Request{}, func(split Split) error {
 			rows += split.Rows
-			return render.JSON(io.Discard, split.Decode)
+			return jsonl.Write(io.Discard, split.Decode)
 		})
 		if err != nil {
 			b.Fatal(err)

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"tuskfs/decoders/format"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders/jsonl"
 	"tuskfs/internal/panics"
 )
 
@@ -83,7 +83,7 @@ func (v *verifier) read(req format.Request, from format.Cursor, limit int) []pie
 	var pieces []piece
 	err := scan(v.file, Source(v.data), req, from, func(split Split) error {
 		var lines bytes.Buffer
-		if err := render.JSON(&lines, split.Decode); err != nil {
+		if err := jsonl.Write(&lines, split.Decode); err != nil {
 			return err
 		}
 		if n := countLines(lines.Bytes()); n != split.Rows {
@@ -143,7 +143,7 @@ func (v *verifier) concurrency() {
 		group.Go(func() {
 			for turn := worker; turn < len(order); turn += 3 {
 				var lines bytes.Buffer
-				errs[turn] = render.JSON(&lines, splits[order[turn]].Decode)
+				errs[turn] = jsonl.Write(&lines, splits[order[turn]].Decode)
 				pieces[order[turn]].lines = lines.Bytes()
 			}
 		})

@@ -17,7 +17,7 @@ import (
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
 	"tuskfs/decoders/record"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders/jsonl"
 )
 
 const (
@@ -63,7 +63,7 @@ func serializedOrder(tb testing.TB) []byte {
 
 func line(payload format.Payload, serialized []byte) (string, error) {
 	var out strings.Builder
-	err := render.JSON(&out, func(sink record.Sink) error {
+	err := jsonl.Write(&out, func(sink record.Sink) error {
 		if err := payload.Emit(sink, serialized); err != nil {
 			return err
 		}

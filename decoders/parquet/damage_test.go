@@ -15,8 +15,8 @@ import (
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
 	"tuskfs/decoders/internal/columnar"
-	"tuskfs/decoders/internal/memtest"
 	"tuskfs/decoders/record"
+	"tuskfs/internal/memtest"
 )
 
 type refusal struct {

@@ -18,9 +18,9 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
-	"tuskfs/decoders/internal/memtest"
 	"tuskfs/decoders/record"
-	"tuskfs/decoders/render"
+	"tuskfs/encoders/jsonl"
+	"tuskfs/internal/memtest"
 )
 
 func TestManySplits(t *testing.T) {
@@ -183,7 +183,7 @@ func TestHugeExpansionComesInSmallSplits(t *testing.T) {
 		}
 		for _, split := range splits {
 			var view bytes.Buffer
-			if err := render.JSON(&view, split.Decode); err != nil || view.Len() == 0 || view.Len() > 4<<20 {
+			if err := jsonl.Write(&view, split.Decode); err != nil || view.Len() == 0 || view.Len() > 4<<20 {
 				t.Errorf("%s: a split renders to %d bytes, error %v", name, view.Len(), err)
 			}
 		}

@@ -1,5 +1,7 @@
 package record
 
+import "math/big"
+
 // A Sink receives records value by value. A record is one value followed by EndRecord.
 // A Sink keeps no slice that it is given, and drops a record that never ends.
 type Sink interface {
@@ -47,4 +49,16 @@ type Logical struct {
 	Nanos uint32
 	// Data is a UUID, or an unscaled Decimal in big-endian two's complement.
 	Data []byte
+}
+
+// Unscaled returns a Decimal's digits as a new integer.
+func (v Logical) Unscaled() *big.Int {
+	if len(v.Data) == 0 {
+		return big.NewInt(v.Int)
+	}
+	n := new(big.Int).SetBytes(v.Data)
+	if v.Data[0] >= 0x80 {
+		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(v.Data))))
+	}
+	return n
 }

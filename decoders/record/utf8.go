@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/binary"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -93,4 +94,19 @@ func isASCII(v []byte) bool {
 		all |= load.Uint64(v) | load.Uint64(v[min(8, last):]) | load.Uint64(v[min(16, last):])
 	}
 	return all&highBits == 0
+}
+
+// IsText tells whether each value in a Vector of strings is valid UTF-8.
+func (v *Vector) IsText() bool {
+	if len(v.Codes) > 0 {
+		values := &v.Dictionary.Values
+		isBinary := func(code uint32) bool { return !IsText(values.BytesAt(int(code))) }
+		return len(values.Ends) < len(v.Codes) && values.IsText() || !slices.ContainsFunc(v.Codes, isBinary)
+	}
+	for _, end := range v.Ends {
+		if int(end) < len(v.Data) && !utf8.RuneStart(v.Data[end]) {
+			return false
+		}
+	}
+	return IsText(v.Data)
 }

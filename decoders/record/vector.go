@@ -62,3 +62,17 @@ func (v *Vector) LogicalAt(i int) Logical {
 	}
 	return Logical{Int: v.Ints[i]}
 }
+
+// Count returns how many entries are not null.
+func (v *Vector) Count() int {
+	if v.Type.Kind == Null {
+		return 0
+	}
+	n := v.Len
+	for _, present := range v.Present {
+		if !present {
+			n--
+		}
+	}
+	return n
+}

@@ -17,8 +17,8 @@ import (
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/formattest"
-	"tuskfs/decoders/internal/memtest"
 	"tuskfs/decoders/record"
+	"tuskfs/internal/memtest"
 )
 
 var suite = formattest.Suite{Format: Format}

@@ -3,12 +3,13 @@ package spell
 import (
 	"encoding/binary"
 	"encoding/hex"
-	"math/big"
 	"math/bits"
+
+	"tuskfs/decoders/record"
 )
 
-// maxPlainScale is the greatest scale that is written out in digits. No real type comes near it.
-const maxPlainScale = 1 << 14
+// MaxPlainScale is the greatest scale that is written out in digits. No real type comes near it.
+const MaxPlainScale = 1 << 14
 
 // AppendDecimal appends unscaled × 10^-scale with all the scale's digits.
 // Only an absurd scale, of more than 16,384 digits, is written as an exponent.
@@ -26,11 +27,8 @@ func AppendBigDecimal(dst, bigEndian []byte, scale int) []byte {
 		dst, sign = append(dst, '-'), 1<<64-1
 	}
 	if len(bigEndian) > 16 {
-		n := new(big.Int).SetBytes(bigEndian)
-		if sign != 0 {
-			n.Sub(new(big.Int).Lsh(big.NewInt(1), uint(8*len(bigEndian))), n)
-		}
-		return applyScale(n.Append(dst, 10), len(dst), scale)
+		n := record.Logical{Data: bigEndian}.Unscaled()
+		return applyScale(n.Abs(n).Append(dst, 10), len(dst), scale)
 	}
 	var wide [16]byte
 	binary.BigEndian.PutUint64(wide[:], sign)
@@ -51,9 +49,9 @@ func applyScale(dst []byte, start, scale int) []byte {
 	switch {
 	case scale == 0, scale < 0 && dst[start] == '0':
 		return dst
-	case scale > maxPlainScale:
+	case scale > MaxPlainScale:
 		return AppendInt(append(dst, 'e'), int64(-scale))
-	case scale < -maxPlainScale:
+	case scale < -MaxPlainScale:
 		return AppendUint(append(dst, 'e', '+'), magnitude(int64(scale)))
 	case scale < 0:
 		return appendZeros(dst, -scale)

@@ -47,6 +47,17 @@ func AppendJSONString(dst, text []byte) []byte { return jsonEscaping.appendQuote
 // AppendQuotedCell appends text in quotes, and doubles those that it has.
 func AppendQuotedCell(dst, text []byte) []byte { return cellEscaping.appendQuoted(dst, text) }
 
+// QuoteJSON is AppendJSONString for the text in dst[start:], which it replaces.
+func QuoteJSON(dst []byte, start int) []byte { return jsonEscaping.quote(dst, start) }
+
+// QuoteCell is AppendQuotedCell for the text in dst[start:], which it replaces.
+func QuoteCell(dst []byte, start int) []byte { return cellEscaping.quote(dst, start) }
+
+func (e *escaping) quote(dst []byte, start int) []byte {
+	both := e.appendQuoted(dst, dst[start:])
+	return append(both[:start], both[len(dst):]...)
+}
+
 // marks sets the high bit of each byte of word that changes. Bytes above such a one may be marked falsely.
 func (e *escaping) marks(word uint64) uint64 {
 	return (((word ^ e.flip) - e.limit) | ((word ^ e.special) - eachByte)) &^ word & highBits

@@ -1,0 +1,171 @@
+// Package selection stands between a decoder and an encoder. It chooses rows and columns, adds partition values,
+// and gives the records of all parts one shape.
+package selection
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+
+	"tuskfs/decoders/record"
+	"tuskfs/encoders/text"
+	"tuskfs/selection/shape"
+)
+
+// bareName names the column for a record that is not a struct.
+const bareName = "value"
+
+// A Layout is a view's columns and the plan for filling them. It is immutable.
+type Layout struct {
+	options       Options
+	partitionKeys []string
+	// records is what Shape returns.
+	records shape.Shape
+	// row plans the top-level fields. It has none if they pass as they come.
+	row *plan
+	// changesElements means that some list of numbers may be spread, or its elements retyped.
+	changesElements bool
+	key             string
+}
+
+// NewLayout lays out the records that survey describes, with a column for each partition key last.
+// survey may be nil if options are not Shaped and name no column.
+func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*Layout, error) {
+	if options.Form == Text && (options.Typed || options.Flat || len(options.named()) > 0) {
+		return nil, errors.New("@cols, @drop, @typed and @flat need a .jsonl, .csv or .tsv view")
+	}
+	survey = cmp.Or(survey, new(shape.Survey))
+	if err := survey.Err(); err != nil && options.Shaped() {
+		return nil, err
+	}
+	options.MaxRecord = cmp.Or(options.MaxRecord, text.MaxLine)
+	l := &Layout{options: options, partitionKeys: slices.Clone(partitionKeys), row: new(plan)}
+	root, row := survey.Root(), rowShape(survey, partitionKeys)
+	if root.Kinds() == 0 && len(root.Types) == 0 {
+		// With no schema and no record, any name may be right.
+		addMissing(row, options.named())
+	}
+	if err := options.checkNames(row); err != nil {
+		return nil, err
+	}
+	if options.Form == Summary {
+		l.records = *root
+		l.records.Fields = l.shown(root.Fields)
+	} else if err := l.planRow(row); err != nil {
+		return nil, err
+	}
+	digest := sha256.New()
+	_, _ = fmt.Fprintf(digest, "%s partitions=%q ", options, partitionKeys)
+	l.row.describe(digest)
+	l.key = hex.EncodeToString(digest.Sum(nil)[:16])
+	return l, nil
+}
+
+// rowShape describes records as they are shown: always a struct, with the partition columns last.
+func rowShape(survey *shape.Survey, partitionKeys []string) *shape.Shape {
+	root := survey.Root()
+	row := &shape.Shape{Facts: shape.Facts{Open: root.Open}, Fields: root.Ordered()}
+	if bare := root.Without(record.Struct); bare.Kinds() != 0 || root.Kinds() == 0 && len(root.Types) > 0 {
+		if i := slices.Index(row.Fields, row.Named(bareName)); i >= 0 {
+			row.Fields[i] = shape.Merged(bareName, row.Fields[i], bare)
+		} else {
+			row.Fields = append(row.Fields, shape.Merged(bareName, bare))
+		}
+	}
+	for i, field := range row.Fields {
+		if yieldsName(field.Name, partitionKeys) {
+			row.Fields[i] = shape.Merged(field.Name+storedSuffix, field)
+		}
+	}
+	for _, key := range partitionKeys {
+		facts := shape.Facts{Name: key, Declared: shape.KindsOf(record.String)}
+		row.Fields = append(row.Fields, &shape.Shape{Facts: facts})
+	}
+	return row
+}
+
+func addMissing(s *shape.Shape, names []string) {
+	for _, name := range names {
+		if s.Named(name) == nil {
+			s.Fields = append(s.Fields, &shape.Shape{Facts: shape.Facts{Name: name}})
+		}
+	}
+}
+
+func (o Options) checkNames(row *shape.Shape) error {
+	named := o.named()
+	for i, name := range named {
+		if slices.Contains(named[:i], name) {
+			return fmt.Errorf("column %q is named twice; %s", name, listColumns(row))
+		}
+		if row.Named(name) == nil {
+			return fmt.Errorf("there is no column %q; %s", name, listColumns(row))
+		}
+	}
+	return nil
+}
+
+func listColumns(row *shape.Shape) string {
+	const most = 100
+	if len(row.Fields) == 0 {
+		return "the records have none"
+	}
+	list := []byte("the columns are")
+	for _, field := range row.Fields[:min(len(row.Fields), most)] {
+		list = fmt.Appendf(list, " %q,", field.Name)
+	}
+	if more := len(row.Fields) - most; more > 0 {
+		return fmt.Sprintf("%s and %d more", list, more)
+	}
+	return string(list[:len(list)-1])
+}
+
+// shows tells whether a top-level field is part of the view. Dropping a partition column drops its namesake too.
+func (l *Layout) shows(name string) bool {
+	dropped := func(drop string) bool {
+		return name == drop || name == drop+storedSuffix && yieldsName(drop, l.partitionKeys)
+	}
+	return l.options.selects(name) && !slices.ContainsFunc(l.options.Drop, dropped)
+}
+
+// shown returns the top-level fields that are part of the view, in its order.
+func (l *Layout) shown(fields []*shape.Shape) []*shape.Shape {
+	fields = slices.DeleteFunc(slices.Clone(fields), func(f *shape.Shape) bool { return !l.shows(f.Name) })
+	slices.SortStableFunc(fields, func(a, b *shape.Shape) int {
+		return slices.Index(l.options.Columns, a.Name) - slices.Index(l.options.Columns, b.Name)
+	})
+	return fields
+}
+
+func (l *Layout) planRow(row *shape.Shape) error {
+	o := l.options
+	if !o.Shaped() && len(o.Columns) == 0 {
+		return nil
+	}
+	fields := l.shown(row.Fields)
+	if len(fields) == 0 && len(row.Fields) > 0 && o.Form == Table && !row.Open {
+		return errors.New("@drop leaves no column")
+	}
+	p := planner{Options: o}
+	p.object(l.row, row, fields, true)
+	if l.changesElements = o.Flat || p.retypes; p.tooWide {
+		return errTooWide
+	}
+	return nil
+}
+
+// Options returns the options, with MaxRecord filled in.
+func (l *Layout) Options() Options { return l.options }
+
+// Columns returns the top-level fields of a view that is Shaped or has Options.Columns. Their names differ.
+// Selected records use these very Names, so they can be compared as pointers. The caller must not change them.
+func (l *Layout) Columns() []*record.Name { return l.row.names }
+
+// Shape describes the records of a Summary, less the fields that it leaves out. The caller must not change it.
+func (l *Layout) Shape() *shape.Shape { return &l.records }
+
+// Key returns a short digest of all that decides how records are selected, besides the partition values.
+func (l *Layout) Key() string { return l.key }
