@@ -213,7 +213,7 @@ func (c *Cache) unlink(element *list.Element) *entry {
 	return e
 }
 
-// save writes unsaved values to disk, oldest first, for as long as the last Put lies quiet in the past.
+// save writes unsaved values to disk, oldest first. It skips a value if the last Put was less than quiet ago.
 func (c *Cache) save(quiet time.Duration) {
 	c.saving.Lock()
 	defer c.saving.Unlock()

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -21,7 +20,6 @@ const (
 	entryVersion = "tuskfs1\n"
 	trailerSize  = len(entryVersion) + crc32.Size
 
-	diskBlock = 4096
 	// maxSpillTime is how much waiting for the disk can be saved up.
 	maxSpillTime = 4 * time.Second
 )
@@ -29,32 +27,23 @@ const (
 // A Disk keeps values in a private folder, one file each. Several processes may share it. Nothing
 // that goes wrong there is an error: a bad entry is a miss, and a failed write is left out.
 type Disk struct {
+	dir     string
 	shelves map[Class]*shelf
 	// patience counts the microseconds that readers may still wait for spills.
 	patience *rate.Limiter
 }
 
-// A shelf is the folder of one class.
-type shelf struct {
-	dir    string
-	budget int64
-
-	mu      sync.Mutex
-	counted bool
-	used    int64 // as last counted, plus written
-	written int64 // by this process since the count
-}
-
 // OpenDisk opens or makes the calling user's own folder under dir, to hold about budget bytes.
+// It holds less on a disk that is short of room, and deletes the entries of other versions.
 func OpenDisk(dir string, budget int64) (*Disk, error) {
 	dir, err := PrivateFolder(dir)
 	if err != nil {
 		return nil, err
 	}
 	patience := rate.NewLimiter(rate.Every(2*time.Microsecond), int(maxSpillTime.Microseconds()))
-	return &Disk{patience: patience, shelves: map[Class]*shelf{
-		Index: {dir: filepath.Join(dir, "index"), budget: budget / 8},
-		Data:  {dir: filepath.Join(dir, "data"), budget: budget - budget/8},
+	return &Disk{dir: dir, patience: patience, shelves: map[Class]*shelf{
+		Index: openShelf(filepath.Join(dir, indexFolder), budget/8),
+		Data:  openShelf(filepath.Join(dir, dataFolder), budget-budget/8),
 	}}, nil
 }
 
@@ -91,8 +80,6 @@ func (d *Disk) shelf(class Class) *shelf {
 	return d.shelves[class]
 }
 
-func (s *shelf) path(key Key) string { return filepath.Join(s.dir, key.String()) }
-
 func trailer(key Key, value []byte) []byte {
 	sum := crc32.Update(crc32.ChecksumIEEE(key[:]), crc32.IEEETable, value)
 	return binary.LittleEndian.AppendUint32([]byte(entryVersion), sum)
@@ -116,7 +103,7 @@ func (d *Disk) read(key Key, class Class) ([]byte, bool) {
 // write reports whether the value is on disk now.
 func (d *Disk) write(key Key, class Class, value []byte) bool {
 	s := d.shelf(class)
-	if !s.admit(onDisk(int64(len(value) + trailerSize))) {
+	if !s.admit(onDisk(int64(len(value)+trailerSize)), d.limit(s)) {
 		return false
 	}
 	file, err := os.CreateTemp(s.dir, "new-")
@@ -156,51 +143,7 @@ func (d *Disk) usage() (used, budget int64) {
 		return 0, 0
 	}
 	for _, s := range d.shelves {
-		s.mu.Lock()
-		if !s.counted {
-			s.trim(s.budget)
-		}
-		used, budget = used+s.used, budget+s.budget
-		s.mu.Unlock()
+		used, budget = used+s.usage(), budget+s.budget
 	}
 	return used, budget
-}
-
-func onDisk(size int64) int64 { return (size + diskBlock - 1) / diskBlock * diskBlock }
-
-// admit makes room for size bytes. It counts the folder again now and then, to see what other processes wrote.
-func (s *shelf) admit(size int64) bool {
-	if size > s.budget {
-		return false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	slack := s.budget / 10
-	if !s.counted || s.used+size > s.budget || s.written > slack {
-		s.trim(s.budget - max(slack, size))
-	}
-	s.used += size
-	s.written += size
-	return true
-}
-
-// trim counts the folder and removes the least recently used files until target bytes are left.
-func (s *shelf) trim(target int64) {
-	entries, _ := os.ReadDir(s.dir)
-	files := make([]fs.FileInfo, 0, len(entries))
-	s.counted, s.used, s.written = true, 0, 0
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil {
-			files = append(files, info)
-			s.used += onDisk(info.Size())
-		}
-	}
-	slices.SortFunc(files, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
-	for _, file := range files {
-		if s.used <= target {
-			break
-		}
-		_ = os.Remove(filepath.Join(s.dir, file.Name()))
-		s.used -= onDisk(file.Size())
-	}
 }

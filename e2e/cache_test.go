@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
@@ -154,12 +155,52 @@ func (c cacheTests) testCorruption(t *testing.T) {
 	c.expectAll(t)
 }
 
-func (c cacheTests) testFullDisk(t *testing.T) {
+// smallDisk returns the folder of a new file system that holds so many bytes.
+func smallDisk(t *testing.T, size int) string {
 	disk := publicDir(t)
-	if err := unix.Mount("tmpfs", disk, "tmpfs", 0, "size=200k"); err != nil {
+	if err := unix.Mount("tmpfs", disk, "tmpfs", 0, fmt.Sprint("size=", size)); err != nil {
 		lacking(t, "the right to mount a small disk")
 	}
 	t.Cleanup(func() { check(t, unix.Unmount(disk, unix.MNT_DETACH)) })
+	return disk
+}
+
+// TestCacheYields has two mounts read much more than their disk holds, and a third write nearly as much as it holds.
+func TestCacheYields(t *testing.T) {
+	t.Parallel()
+	const size = 16 << 20
+	disk, folder := smallDisk(t, size), t.TempDir()
+	text := gzipOf(t, bytes.Repeat([]byte("a line of text\n"), size/10))
+	mount := func(flags ...string) *daemon {
+		return (&daemon{Source: "file://" + folder, CacheDir: disk, Flags: flags}).Start(t)
+	}
+	read := func(d *daemon, name string) (wait func() outcome) {
+		check(t, os.WriteFile(filepath.Join(folder, name), text, 0o644))
+		return launch(t, shell(t, d.Dir, `cat .views/$1.txt | cmp - <(zcat $1)`, name))
+	}
+	first, second := mount("--cache-memory=2MiB"), mount("--cache-memory=2MiB")
+	for _, wait := range []func() outcome{read(first, "a.gz"), read(second, "b.gz")} {
+		same(t, "a reader", wait(), outcome{})
+	}
+	first.Stop(t)
+	var usage unix.Statfs_t
+	check(t, unix.Statfs(disk, &usage))
+	if free := int(usage.Bavail) * int(usage.Bsize); free < size/3 || free > size*7/8 {
+		t.Errorf("the cache leaves %d bytes of %d", free, size)
+	}
+
+	writer, reading := mount("--write", "--cache-disk=0"), read(second, "c.gz")
+	writer.Shell(t, `head -c $1 /dev/zero > large`, fmt.Sprint(size*7/8))
+	same(t, "the written size", sizeOf(t, folder+"/large"), size*7/8)
+	same(t, "a reader beside the writer", reading(), outcome{})
+	tooLarge := attempt(t, shell(t, writer.Dir, `head -c $1 /dev/zero > larger`, fmt.Sprint(size+1)))
+	if !strings.Contains(tooLarge.Stderr, "No space left") {
+		t.Errorf("a file that is larger than the disk: %+v", tooLarge)
+	}
+}
+
+func (c cacheTests) testFullDisk(t *testing.T) {
+	disk := smallDisk(t, 200<<10)
 	c = c.mount(t, disk, "--cache-memory=256KiB")
 	c.expectAll(t)
 	if err := os.WriteFile(disk+"/filler", make([]byte, 200<<10), 0o600); err == nil {

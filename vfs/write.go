@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"syscall"
 
+	"tuskfs/cache"
 	"tuskfs/store"
 	"tuskfs/vfs/staging"
 )
@@ -23,14 +25,15 @@ type Writer struct {
 	area  *staging.Area
 }
 
-// Writer makes the FS writable, with spools in a private local folder. Call it once, before any other use.
-func (fs *FS) Writer(ctx context.Context, spoolDir string) (*Writer, error) {
+// Writer makes the FS writable, with spools in a cache.PrivateFolder. Call it once, before any other use.
+func (fs *FS) Writer(ctx context.Context, private string) (*Writer, error) {
 	st, ok := fs.store.(store.Writable)
 	if !ok {
 		return nil, ErrReadOnly
 	}
 	area, err := staging.Open(ctx, st, staging.Options{
-		Dir: spoolDir, Changed: fs.meta.forget, Failed: fs.journal.record,
+		Dir: filepath.Join(private, "spool"), MakeRoom: func() bool { return cache.Yield(private) },
+		Changed: fs.meta.forget, Failed: fs.journal.record,
 	})
 	fs.drafts = area
 	return &Writer{fs: fs, store: st, area: area}, err

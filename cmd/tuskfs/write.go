@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"tuskfs/cache"
 	"tuskfs/vfs"
@@ -17,7 +16,7 @@ func (w *workspace) openWriter(ctx context.Context, files *vfs.FS, source string
 	}
 	private, err := cache.PrivateFolder(w.options.cacheFolder())
 	if err == nil {
-		writer, err = files.Writer(ctx, filepath.Join(private, "spool"))
+		writer, err = files.Writer(ctx, private)
 	}
 	switch {
 	case errors.Is(err, vfs.ErrReadOnly):

@@ -20,10 +20,12 @@ import (
 	"tuskfs/store"
 )
 
-// Options configure an Area. All are required.
+// Options configure an Area. All but MakeRoom are required.
 type Options struct {
 	// Dir is a private local folder. Several processes may share it.
 	Dir string
+	// MakeRoom is called when the disk of Dir is full. It deletes some of what can be spared, and tells whether it did.
+	MakeRoom func() bool
 	// Changed is told of each path whose stored file, or whose folder's entries, may have changed.
 	Changed func(path string)
 	// Failed is told of each failure that costs a draft its writes.
@@ -56,7 +58,7 @@ func Open(ctx context.Context, st store.Writable, o Options) (*Area, error) {
 	}
 	a := &Area{store: st, options: o, prefix: store.TempPrefix + rand.Text()[:13] + "-", drafts: map[string]*Draft{}}
 	a.freed.L = &a.mu
-	if a.ledger, err = openLedger(o.Dir, fmt.Sprint(st.Identity(), " ", root.ID)); err != nil {
+	if a.ledger, err = openLedger(o.Dir, fmt.Sprint(st.Identity(), " ", root.ID), o.MakeRoom); err != nil {
 		return nil, err
 	}
 	a.ledger.sweep(func(e entry) error {
@@ -210,7 +212,7 @@ func (a *Area) Edit(ctx context.Context, name string, intent Intent) (*Draft, er
 
 // list gives a new draft its spool, its name and its first writer.
 func (a *Area) list(d *Draft) (err error) {
-	if d.spool, err = newSpool(a.ledger.dir, d.info.Encrypted); err != nil {
+	if d.spool, err = newSpool(a.ledger.dir, a.options.MakeRoom, d.info.Encrypted); err != nil {
 		return err
 	}
 	d.writers, d.info.Name = 1, path.Base(d.path)

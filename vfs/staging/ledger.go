@@ -25,6 +25,7 @@ type ledger struct {
 	// peers is the pattern of the names of all ledgers of the same store.
 	peers string
 	lock  *os.File
+	room  roomMaker
 }
 
 // An entry names a temporary file, or a file that is being appended to.
@@ -35,25 +36,29 @@ type entry struct {
 	MovedFrom []byte `json:",omitempty"`
 }
 
-func openLedger(parent, storeName string) (*ledger, error) {
+func openLedger(parent, storeName string, room roomMaker) (*ledger, error) {
 	parent, err := filepath.Abs(parent)
-	if err == nil {
-		err = os.MkdirAll(parent, 0o700)
-	}
 	if err != nil {
 		return nil, err
 	}
-	// It gets a name that others sweep only once it is locked.
+	l := &ledger{peers: fmt.Sprintf("%.8x-*", sha256.Sum256([]byte(storeName))), room: room}
+	return l, room.retry(func() error { return l.makeFolder(parent) })
+}
+
+// makeFolder locks the folder before it gives it a name that other mounts sweep.
+func (l *ledger) makeFolder(parent string) error {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return err
+	}
 	fresh, err := os.MkdirTemp(parent, "")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	l := &ledger{peers: fmt.Sprintf("%.8x-*", sha256.Sum256([]byte(storeName)))}
 	l.dir = filepath.Join(parent, l.peers[:len(l.peers)-1]+filepath.Base(fresh))
 	if l.lock, err = lockFolder(fresh); err != nil {
-		return nil, err
+		return err
 	}
-	return l, os.Rename(fresh, l.dir)
+	return os.Rename(fresh, l.dir)
 }
 
 // lockFolder locks a file in dir, since NFS cannot lock a folder.
@@ -70,13 +75,20 @@ func lockFolder(dir string) (*os.File, error) {
 }
 
 // note writes an entry, and returns its file for strike.
-func (l *ledger) note(e entry) (string, error) {
-	file, err := os.CreateTemp(l.dir, entryPattern)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	return file.Name(), json.NewEncoder(file).Encode(e)
+func (l *ledger) note(e entry) (name string, err error) {
+	err = l.room.retry(func() error {
+		file, err := os.CreateTemp(l.dir, entryPattern)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		name = file.Name()
+		if err = json.NewEncoder(file).Encode(e); err != nil {
+			strike(name)
+		}
+		return err
+	})
+	return name, err
 }
 
 // strike removes an entry. One that stays does no harm: undoing what is finished does nothing.

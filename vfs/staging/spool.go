@@ -17,6 +17,7 @@ const copySize = 1 << 20
 // A spool is a local file that holds a draft's bytes at their own offsets.
 type spool struct {
 	file *os.File
+	room roomMaker
 	// key is set for a file of an encryption zone. It is never written down.
 	key cipher.Block
 }
@@ -27,8 +28,8 @@ type spoolError struct{ error }
 func (e spoolError) Error() string { return "the local spool failed: " + e.error.Error() }
 func (e spoolError) Unwrap() error { return e.error }
 
-func newSpool(dir string, encrypted bool) (s *spool, err error) {
-	s = &spool{}
+func newSpool(dir string, room roomMaker, encrypted bool) (s *spool, err error) {
+	s = &spool{room: room}
 	if encrypted {
 		secret := make([]byte, 32)
 		_, _ = rand.Read(secret) // Never fails.
@@ -36,8 +37,10 @@ func newSpool(dir string, encrypted bool) (s *spool, err error) {
 			return nil, err
 		}
 	}
-	s.file, err = os.CreateTemp(dir, spoolPattern)
-	return s, err
+	return s, room.retry(func() (err error) {
+		s.file, err = os.CreateTemp(dir, spoolPattern)
+		return err
+	})
 }
 
 // crypt encrypts or decrypts the bytes that belong at off.
@@ -73,7 +76,10 @@ func (s *spool) writeAt(p []byte, off int64) error {
 		p = make([]byte, len(plain))
 		s.crypt(p, plain, off)
 	}
-	if _, err := s.file.WriteAt(p, off); err != nil {
+	if err := s.room.retry(func() error {
+		_, err := s.file.WriteAt(p, off)
+		return err
+	}); err != nil {
 		return spoolError{err}
 	}
 	return nil
@@ -100,7 +106,7 @@ func (s *spool) resize(from, to int64) error {
 func (s *spool) keep(base string) (string, error) {
 	const longestBase = 200
 	dir := filepath.Join(filepath.Dir(filepath.Dir(s.file.Name())), keptFolder)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := s.room.retry(func() error { return os.MkdirAll(dir, 0o700) }); err != nil {
 		return "", err
 	}
 	kept := filepath.Join(dir, rand.Text()[:8]+"-"+base[max(len(base)-longestBase, 0):])

@@ -144,7 +144,7 @@ func (t *temp) rest() error {
 	}
 	sent, err := t.stream.end()
 	t.stream, t.sent, t.spoiled = nil, sent, err != nil
-	if errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.ENOSPC) {
+	if isFull(err) {
 		return err
 	}
 	return nil
