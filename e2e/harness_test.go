@@ -24,9 +24,6 @@ import (
 // patience bounds every wait. It is there to end a hang, and says nothing about speed.
 const patience = 2 * time.Minute
 
-// commandPatience lets a command compile all of tuskfs on a machine that is busy with other tests.
-const commandPatience = 8 * time.Minute
-
 // prebuilt is a variable that may name a folder with tuskfs and the programs of testdata/build-tools.
 const prebuilt = "TUSKFS_TEST_BIN"
 
@@ -82,14 +79,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-// lacking skips a test for want of something, except in CI, where that is a failure.
-func lacking(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatal("CI needs " + what)
-	}
-	t.Skip("needs " + what)
-}
+var lacking, needPrograms = formattest.Lacking, formattest.NeedPrograms
 
 func needFUSE(t testing.TB) {
 	t.Helper()
@@ -98,15 +88,6 @@ func needFUSE(t testing.TB) {
 		lacking(t, "FUSE: "+err.Error())
 	}
 	check(t, device.Close())
-}
-
-func needPrograms(t testing.TB, names ...string) {
-	t.Helper()
-	for _, name := range names {
-		if _, err := exec.LookPath(name); err != nil {
-			lacking(t, name)
-		}
-	}
 }
 
 // eventually waits until done is true.
@@ -163,6 +144,12 @@ type outcome struct {
 // launch starts a command, and returns the function that waits for its end.
 func launch(t testing.TB, cmd *exec.Cmd) (wait func() outcome) {
 	t.Helper()
+	return launchWithin(t, cmd, patience)
+}
+
+// launchWithin is launch for a command that may need longer than patience.
+func launchWithin(t testing.TB, cmd *exec.Cmd, limit time.Duration) (wait func() outcome) {
+	t.Helper()
 	var stdout, stderr bytes.Buffer
 	if cmd.Stdout == nil {
 		cmd.Stdout = &stdout
@@ -171,7 +158,7 @@ func launch(t testing.TB, cmd *exec.Cmd) (wait func() outcome) {
 	check(t, cmd.Start())
 	return func() outcome {
 		t.Helper()
-		watchdog := time.AfterFunc(commandPatience, func() { _ = cmd.Cancel() })
+		watchdog := time.AfterFunc(limit, func() { _ = cmd.Cancel() })
 		err := cmd.Wait()
 		if !watchdog.Stop() {
 			t.Fatalf("%v hung\n%s", cmd, &stderr)
@@ -192,7 +179,13 @@ func attempt(t testing.TB, cmd *exec.Cmd) outcome {
 // succeed runs a command that must not fail, and returns its standard output.
 func succeed(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()
-	result := attempt(t, cmd)
+	return succeedWithin(t, cmd, patience)
+}
+
+// succeedWithin is succeed for a command that may need longer than patience.
+func succeedWithin(t testing.TB, cmd *exec.Cmd, limit time.Duration) string {
+	t.Helper()
+	result := launchWithin(t, cmd, limit)()
 	if result.Code != 0 {
 		t.Fatalf("%v: exit status %d\n%.2000s%s", cmd, result.Code, result.Stdout, result.Stderr)
 	}

@@ -91,7 +91,7 @@ func TestInstall(t *testing.T) {
 		(cd clone; GOBIN=$OLDPWD/bin CGO_ENABLED=0 go install -trimpath ./cmd/tuskfs; goreleaser release --snapshot)
 		mv clone/dist/*.{deb,rpm} .; mv clone/dist/*/tuskfs released; rm -rf origin clone`, checkout, runtime.GOARCH)
 	build.Env = append(build.Env, "GOCACHE="+goCache(t))
-	succeed(t, build)
+	succeedWithin(t, build, 4*patience) // It compiles all of tuskfs, beside the other tests.
 	released := must(elf.Open(filepath.Join(work, "released")))(t)
 	defer released.Close()
 	same(t, "the binary is static", released.Section(".interp") == nil, true)

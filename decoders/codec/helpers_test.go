@@ -20,6 +20,7 @@ import (
 	"github.com/pierrec/lz4/v4"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/formattest"
 )
 
 // sample returns text with stretches of noise, runs and far repeats.
@@ -67,9 +68,7 @@ func library(open func(io.Writer) io.WriteCloser) packer {
 
 func program(name string, args ...string) packer {
 	return func(tb testing.TB, text []byte) []byte {
-		if _, err := exec.LookPath(name); err != nil {
-			tb.Skip(err)
-		}
+		formattest.NeedPrograms(tb, name)
 		command := exec.CommandContext(tb.Context(), name, append(args, "-c")...)
 		command.Stdin = bytes.NewReader(text)
 		return must(command.Output())

@@ -2,6 +2,7 @@ package formattest
 
 import (
 	"os"
+	"os/exec"
 	"syscall"
 	"testing"
 	"time"
@@ -23,9 +24,28 @@ func envOrSkip(tb testing.TB, name string) string {
 	tb.Helper()
 	value := os.Getenv(name)
 	if value == "" {
-		tb.Skipf("$%s is not set; scripts/test sets it", name)
+		Lacking(tb, "$"+name+", which scripts/test sets")
 	}
 	return value
+}
+
+// Lacking skips a test for want of a tool or a right, except in CI, where that is a failure.
+func Lacking(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("CI") != "" {
+		tb.Fatal("CI needs " + what)
+	}
+	tb.Skip("needs " + what)
+}
+
+// NeedPrograms calls Lacking unless all the programs are on the PATH.
+func NeedPrograms(tb testing.TB, names ...string) {
+	tb.Helper()
+	for _, name := range names {
+		if _, err := exec.LookPath(name); err != nil {
+			Lacking(tb, name)
+		}
+	}
 }
 
 // CPUTime returns the processor time that the test has used, which a busy machine disturbs less than the clock.

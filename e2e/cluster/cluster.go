@@ -17,6 +17,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"tuskfs/decoders/formattest"
 )
 
 // Variable names the folder of the shared cluster. Without it, tests that need any cluster are skipped.
@@ -93,11 +95,8 @@ func Open(dir string) (*Cluster, error) {
 func sharedDir(t testing.TB) string {
 	t.Helper()
 	dir := os.Getenv(Variable)
-	if dir == "" && os.Getenv("CI") != "" {
-		t.Fatal("CI must test against a cluster: run scripts/test")
-	}
 	if dir == "" {
-		t.Skip("needs a Hadoop cluster: run scripts/test")
+		formattest.Lacking(t, "a Hadoop cluster: run scripts/test")
 	}
 	return dir
 }
