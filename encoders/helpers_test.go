@@ -40,7 +40,8 @@ func structOf(fields ...any) *record.Type {
 }
 
 var (
-	anyType, intType, floatType, textType = of(record.Any), of(record.Int), of(record.Float64), of(record.String)
+	anyType                      = &record.Type{Kind: record.Any, Features: true}
+	intType, floatType, textType = of(record.Int), of(record.Float64), of(record.String)
 
 	vectorSchema = structOf("type", intType, "size", intType, "indices", listOf(intType), "values", listOf(floatType))
 )

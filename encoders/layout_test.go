@@ -3,6 +3,7 @@ package encoders_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -319,4 +320,44 @@ func TestOversizedHeadersAreRefused(t *testing.T) {
 	equal(t, got, lines("a"+strings.Repeat(".a", record.MaxDepth-1), `""`))
 	_, err = schemaJSON(shape.NewSurvey(deepest))
 	must(t, err)
+}
+
+func TestOnlyFeaturesAreSortedAndUnwrapped(t *testing.T) {
+	checkViews(t, map[string]viewCase{
+		"plain": {csv, of(record.Any), `{"b":[1],"a":{"d":[2],"c":3}}`, lines(`b,a.d,a.c`, `[1],[2],3`)},
+	})
+}
+
+func TestHeaderIsLeftOutOnlyIfNoPartHasNames(t *testing.T) {
+	named := part{schema: structOf("_c0", intType), decode: records(`{"_c0":1}`)}
+	nameless := part{schema: structOf("_c0", intType), decode: named.decode}
+	nameless.schema.Nameless = true
+	for want, parts := range map[string][]part{"1\n1\n": {nameless, nameless}, "_c0\n1\n1\n": {nameless, named}} {
+		got, err := view(t, csv, nil, parts...)
+		must(t, err)
+		equal(t, got, want)
+	}
+}
+
+func TestWholeNumbersAmongFractions(t *testing.T) {
+	number, hundreds := of(record.Number), &record.Type{Kind: record.Decimal, Scale: -2}
+	numbers := part{schema: listOf(of(record.Any)), decode: func(sink record.Sink) error {
+		sink.BeginList(record.Any)
+		for _, text := range []string{"2.50", "1E3", "-100000000000000000000"} {
+			sink.Logical(number, record.Logical{Data: []byte(text)})
+		}
+		sink.Int(math.MinInt64)
+		sink.Uint(math.MaxUint64)
+		sink.Logical(hundreds, record.Logical{Data: []byte{0x80}})
+		sink.EndList()
+		return sink.EndRecord()
+	}}
+	for want, options := range map[string]Options{
+		`[2.50,1E3,-100000000000000000000,-9223372036854775808,18446744073709551615,-12800]`:                   {},
+		`{"value":[2.50,1E3,-100000000000000000000.0,-9223372036854775808.0,18446744073709551615.0,-12800.0]}`: typed,
+	} {
+		got, err := view(t, options, nil, numbers)
+		must(t, err)
+		equal(t, got, lines(want))
+	}
 }

@@ -28,6 +28,7 @@ type Layout struct {
 	row *plan
 	// changesElements means that some list of numbers may be spread, or its elements retyped.
 	changesElements bool
+	nameless        bool
 	key             string
 }
 
@@ -48,6 +49,7 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 		// With no schema and no record, any name may be right.
 		addMissing(row, options.named())
 	}
+	l.nameless = root.Nameless && !root.Titled
 	if err := options.checkNames(row); err != nil {
 		return nil, err
 	}
@@ -58,7 +60,7 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 		return nil, err
 	}
 	digest := sha256.New()
-	_, _ = fmt.Fprintf(digest, "%s partitions=%q ", options, partitionKeys)
+	_, _ = fmt.Fprintf(digest, "%s partitions=%q nameless=%t ", options, partitionKeys, l.nameless)
 	l.row.describe(digest)
 	l.key = hex.EncodeToString(digest.Sum(nil)[:16])
 	return l, nil
@@ -67,7 +69,7 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 // rowShape describes records as they are shown: always a struct, with the partition columns last.
 func rowShape(survey *shape.Survey, partitionKeys []string) *shape.Shape {
 	root := survey.Root()
-	row := &shape.Shape{Facts: shape.Facts{Open: root.Open}, Fields: root.Ordered()}
+	row := &shape.Shape{Facts: shape.Facts{Open: root.Open, Features: root.Features}, Fields: root.Ordered()}
 	if bare := root.Without(record.Struct); bare.Kinds() != 0 || root.Kinds() == 0 && len(root.Types) > 0 {
 		if i := slices.Index(row.Fields, row.Named(bareName)); i >= 0 {
 			row.Fields[i] = shape.Merged(bareName, row.Fields[i], bare)
@@ -163,6 +165,9 @@ func (l *Layout) Options() Options { return l.options }
 // Columns returns the top-level fields of a view that is Shaped or has Options.Columns. Their names differ.
 // Selected records use these very Names, so they can be compared as pointers. The caller must not change them.
 func (l *Layout) Columns() []*record.Name { return l.row.names }
+
+// Nameless tells whether the names of the stored columns are made up in every part.
+func (l *Layout) Nameless() bool { return l.nameless }
 
 // Shape describes the records of a Summary, less the fields that it leaves out. The caller must not change it.
 func (l *Layout) Shape() *shape.Shape { return &l.records }

@@ -33,6 +33,9 @@ func (s *selector) retype(p *plan, i int32) int32 {
 		s.addTenths(new(big.Int).SetUint64(v.bits), 0)
 	case v.kind == record.Decimal && isWhole(s.logicals[v.bits].typ):
 		s.addTenths(s.logicals[v.bits].Unscaled(), s.logicals[v.bits].typ.Scale)
+	case v.kind == record.Number && !bytes.ContainsAny(s.logicals[v.bits].Data, ".eE"):
+		number := s.logicals[v.bits]
+		s.Logical(number.typ, record.Logical{Data: slices.Concat(number.Data, []byte(".0"))})
 	default:
 		return i
 	}

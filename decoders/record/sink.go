@@ -15,7 +15,7 @@ type Sink interface {
 	Bytes(v []byte)
 	// Opaque takes bytes that are never shown as text.
 	Opaque(v []byte)
-	// Logical takes a Decimal, UUID, Date, Time or Timestamp. The Sink may keep t, which must never change.
+	// Logical takes a Decimal, UUID, Date, Time, Timestamp or Number. The Sink may keep t, which must never change.
 	Logical(t *Type, v Logical)
 
 	// BeginList starts a list. elem is the kind of its elements, which an empty list cannot show, or Any.
@@ -47,7 +47,7 @@ type Logical struct {
 	Int int64
 	// Nanos adds 0 to 999,999,999 nanoseconds to a Timestamp whose PerSecond is 1.
 	Nanos uint32
-	// Data is a UUID, or an unscaled Decimal in big-endian two's complement.
+	// Data is a UUID, the text of a Number, or an unscaled Decimal in big-endian two's complement.
 	Data []byte
 }
 

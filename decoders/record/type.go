@@ -20,6 +20,7 @@ const (
 	Date
 	Time
 	Timestamp
+	Number // a JSON number that is kept as it was written
 	List
 	Struct
 	Map
@@ -44,6 +45,13 @@ type Type struct {
 	PerSecond int64
 	// UTC marks a Timestamp that is an instant and not a wall-clock time.
 	UTC bool
+	// Features marks an Any that is a tf.train.Example or SequenceExample. Its fields have no order,
+	// and a list that never holds more than one value stands for that value.
+	Features bool
+	// Nameless marks a record's Struct whose field names are made up, so that a table needs no header.
+	Nameless bool
+	// Untyped marks a String that is a cell of delimited text, which may spell a value of another type.
+	Untyped bool
 }
 
 // A Field is one member of a Struct or Union.

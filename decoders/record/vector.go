@@ -17,7 +17,7 @@ type Vector struct {
 	Float32s []float32
 	Float64s []float64
 
-	// Data holds each String, Bytes, UUID or big-endian two's complement Decimal, back to back.
+	// Data holds each String, Bytes, UUID, Number or big-endian two's complement Decimal, back to back.
 	Data []byte
 	// Ends tells where each value ends: in Data, or among the entries of a List's or Map's children.
 	Ends []uint32
@@ -52,7 +52,7 @@ func (v *Vector) BytesAt(i int) []byte {
 	return v.Data[v.Ends[i-1]:v.Ends[i]]
 }
 
-// LogicalAt returns value i, which is a Decimal, UUID, Date, Time or Timestamp.
+// LogicalAt returns value i, which is a Decimal, UUID, Date, Time, Timestamp or Number.
 func (v *Vector) LogicalAt(i int) Logical {
 	switch {
 	case len(v.Ends) > 0:

@@ -18,7 +18,7 @@ var (
 type Examples struct{}
 
 // Type is Any: each Example has its own features.
-func (Examples) Type() *record.Type { return &record.Type{Kind: record.Any} }
+func (Examples) Type() *record.Type { return &record.Type{Kind: record.Any, Features: true} }
 
 // Emit gives sink the Example or SequenceExample in message.
 func (Examples) Emit(sink record.Sink, message []byte) error {

@@ -20,16 +20,16 @@ var Output, TabOutput = output("csv", ','), output("tsv", '\t')
 func output(name string, separator byte) encoders.Output {
 	open := func(layout *selection.Layout, options encoders.Options) (encoders.Encoder, error) {
 		style := spell.Style{Separator: separator, Finite: layout.Options().Typed, Excel: options.Excel}
-		return &encoder{columns: layout.Columns(), cells: style, limit: layout.Options().MaxRecord}, nil
+		return &encoder{layout: layout, columns: layout.Columns(), cells: style}, nil
 	}
 	return encoders.Output{Name: name, Form: selection.Table, New: open}
 }
 
 type encoder struct {
 	encoders.NoTrailer
+	layout  *selection.Layout
 	columns []*record.Name
 	cells   spell.Style
-	limit   int
 }
 
 func (e *encoder) Header() (line []byte) {
@@ -38,6 +38,9 @@ func (e *encoder) Header() (line []byte) {
 	}
 	if e.cells.Excel {
 		line = append(line, "\uFEFF"...)
+	}
+	if e.layout.Nameless() {
+		return line
 	}
 	start := len(line)
 	for _, name := range e.columns {
@@ -55,7 +58,8 @@ func (e *encoder) endRow(dst []byte, start int) []byte {
 }
 
 func (e *encoder) Chunk(w io.Writer, decode func(record.Sink) error) ([]byte, error) {
-	s := &sink{Writer: text.Writer{Lines: text.Lines{Limit: e.limit}, Style: e.cells}, encoder: *e}
+	s := &sink{encoder: *e}
+	s.Limit, s.Style = e.layout.Options().MaxRecord, e.cells
 	return nil, s.Gather(w, s, decode)
 }
 

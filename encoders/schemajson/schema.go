@@ -59,7 +59,7 @@ func describe(root *shape.Shape) ([]byte, error) {
 	if records := root.Nulls + root.Values; root.Open || records > 0 {
 		schema.Records = &records
 	}
-	if root.Open {
+	if root.Features {
 		schema.Type, schema.Fields = "struct", append([]*fieldSchema{}, schema.Fields...)
 		schema.parsers = describeParsers(root)
 	}
@@ -97,7 +97,10 @@ func describeShape(s *shape.Shape, isField bool) *fieldSchema {
 		return d
 	}
 	if isField && s.Open {
-		d.Present, d.Kind = &s.Values, strings.Join(featureKinds(s), " | ")
+		d.Present = &s.Values
+	}
+	if isField && s.Features {
+		d.Kind = strings.Join(featureKinds(s), " | ")
 	}
 	if s.Lists > 0 && !s.Declared.Has(record.List) {
 		d.MinLength, d.MaxLength = &s.MinLen, &s.MaxLen

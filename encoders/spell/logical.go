@@ -4,7 +4,7 @@ package spell
 
 import "tuskfs/decoders/record"
 
-// AppendLogical appends a decimal, UUID, date, time or timestamp of type t, without quotes.
+// AppendLogical appends a value of type t, without quotes.
 func AppendLogical(dst []byte, t *record.Type, v record.Logical) []byte {
 	switch t.Kind {
 	case record.Decimal:
@@ -12,6 +12,8 @@ func AppendLogical(dst []byte, t *record.Type, v record.Logical) []byte {
 			return AppendBigDecimal(dst, v.Data, t.Scale)
 		}
 		return AppendDecimal(dst, v.Int, t.Scale)
+	case record.Number:
+		return append(dst, v.Data...)
 	case record.UUID:
 		return AppendUUID(dst, v.Data)
 	case record.Date:

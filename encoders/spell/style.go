@@ -73,9 +73,9 @@ func (s Style) endWord(dst []byte, start int) []byte {
 	return dst
 }
 
-// AppendLogical appends a decimal as a number, and any other as a string.
+// AppendLogical appends a Decimal or Number as a number, and any other kind as a string.
 func (s Style) AppendLogical(dst []byte, t *record.Type, v record.Logical) []byte {
-	if t.Kind == record.Decimal {
+	if t.Kind == record.Decimal || t.Kind == record.Number {
 		return AppendLogical(dst, t, v)
 	}
 	return s.endWord(AppendLogical(s.beginWord(dst), t, v), len(dst))

@@ -15,7 +15,7 @@ type Kinds uint32
 // The classes of kinds.
 const (
 	Integers   Kinds = 1<<record.Int | 1<<record.Uint
-	Fractions  Kinds = 1<<record.Float32 | 1<<record.Float64 | 1<<record.Decimal
+	Fractions  Kinds = 1<<record.Float32 | 1<<record.Float64 | 1<<record.Decimal | 1<<record.Number
 	Texts      Kinds = 1<<record.String | 1<<record.Bytes
 	quotedText Kinds = Texts | 1<<record.UUID | 1<<record.Date | 1<<record.Time | 1<<record.Timestamp
 	Containers Kinds = 1<<record.List | 1<<record.Struct | 1<<record.Map
@@ -73,6 +73,7 @@ func TypeName(t *record.Type) string {
 		record.Float32: "float32", record.Float64: "float64", record.Decimal: "decimal", record.String: "string",
 		record.Bytes: "bytes", record.UUID: "uuid", record.Date: "date", record.Time: "time",
 		record.Timestamp: "timestamp", record.List: "list", record.Struct: "struct", record.Map: "map",
+		record.Number: "number",
 	}[t.Kind]
 	unit := map[int64]string{1e3: "ms", 1e6: "us", 1e9: "ns"}[t.PerSecond]
 	switch {

@@ -35,6 +35,10 @@ type Facts struct {
 	Seen, Promised Kinds
 	// Open means that no schema describes the values. Recursive means that a schema repeats itself here.
 	Open, Recursive bool
+	// Features means that the values are, or are inside, those of a record.Type with Features.
+	Features bool
+	// Nameless means that some schema is record.Type.Nameless, and Titled that some schema is not.
+	Nameless, Titled bool
 	// Binary means that some value is not UTF-8.
 	Binary bool
 
@@ -54,6 +58,8 @@ func (f *Facts) add(other *Facts) {
 	}
 	f.Open = f.Open || other.Open
 	f.Recursive = f.Recursive || other.Recursive
+	f.Features = f.Features || other.Features
+	f.Nameless, f.Titled = f.Nameless || other.Nameless, f.Titled || other.Titled
 	f.Binary = f.Binary || other.Binary
 	f.Nulls += other.Nulls
 	f.Structs += other.Structs
@@ -112,7 +118,7 @@ func (s *Shape) field(name string, visit int64) (position int, added bool) {
 		return same[met], false
 	}
 	s.index[name] = append(s.index[name], len(s.Fields))
-	s.Fields = append(s.Fields, &Shape{Facts: Facts{Name: name, Open: s.Open}, visit: visit})
+	s.Fields = append(s.Fields, &Shape{Facts: Facts{Name: name, Open: s.Open, Features: s.Features}, visit: visit})
 	return len(s.Fields) - 1, true
 }
 
@@ -124,11 +130,11 @@ func (s *Shape) Named(name string) *Shape {
 	return nil
 }
 
-// Ordered returns the fields in schema order, and then those of no schema sorted, as in a TFRecord's lines.
+// Ordered returns the fields in the order that they were found, but features last and sorted, as in a TFRecord's lines.
 func (s *Shape) Ordered() []*Shape {
 	var declared, found []*Shape
 	for _, field := range s.Fields {
-		if s.Open && len(field.Types) == 0 {
+		if s.Features && len(field.Types) == 0 {
 			found = append(found, field)
 		} else {
 			declared = append(declared, field)
@@ -140,7 +146,7 @@ func (s *Shape) Ordered() []*Shape {
 
 // IsScalarFeature tells whether a field of parent is a TFRecord feature that never holds more than one value.
 func (s *Shape) IsScalarFeature(parent *Shape) bool {
-	return parent.Open && parent.Name != FeatureLists && !s.Declared.Has(record.List) &&
+	return parent.Features && parent.Name != FeatureLists && !s.Declared.Has(record.List) &&
 		s.Lists > 0 && s.MaxLen <= 1 && s.Elem.holdsOnly(^Containers)
 }
 

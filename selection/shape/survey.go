@@ -31,7 +31,7 @@ type Survey struct {
 // NewSurvey returns a Survey that knows the schema and no records.
 func NewSurvey(schema *record.Type) *Survey {
 	s := new(Survey)
-	s.at = &s.root
+	s.at, s.root.Nameless, s.root.Titled = &s.root, schema.Nameless, !schema.Nameless
 	s.declare(&s.root, schema, map[*record.Type]bool{}, 0)
 	return s
 }
@@ -69,7 +69,7 @@ func (s *Survey) declare(at *Shape, t *record.Type, ancestors map[*record.Type]b
 	}
 	switch t.Kind {
 	case record.Any:
-		at.Open = true
+		at.Open, at.Features = true, at.Features || t.Features
 		return
 	case record.Union:
 		for _, branch := range t.Fields {
