@@ -47,7 +47,8 @@ func (d *dirNode) Create(
 		return nil, nil, 0, status
 	}
 	f := d.newChild(ctx, name, w.Node()).(*fileNode)
-	f.attach(w.Draft)
+	f.file.Adopt(w.Draft)
+	d.changes.Add(1)
 	f.describe(&out.Attr)
 	return f.EmbeddedInode(), w, d.server.kernel.writeFlags(flags), 0
 }

@@ -62,11 +62,10 @@ func (d *dirNode) child(ctx *call, name string, node *vfs.Node, since uint64, ou
 	c := d.known(name)
 	f, isFile := c.(*fileNode)
 	if isFile {
-		f.editing.RLock()
-		defer f.editing.RUnlock()
+		defer f.file.Steady()()
 	}
 	switch {
-	case isFile && f.draftState() == staging.Live: // No answer from the store is newer.
+	case isFile && f.file.State() == staging.Live: // No answer from the store is newer.
 		node = f.current()
 	case c != nil && node.Same(c.current()) && c.serves(ctx.caller.Pid):
 		c.base().node.Store(node)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,15 +28,10 @@ const (
 type fileNode struct {
 	entry
 
-	// draft is set from the first open for writing until the last close of any kind.
-	draft atomic.Pointer[staging.Draft]
-	// editing is held while a draft begins or ends. Whatever renews the node from the store holds it for reading.
-	editing sync.RWMutex
+	file staging.File
 
 	mu      sync.Mutex
 	handles []*vfs.FileHandle
-	// draftUsers counts the descriptors that have none of the handles.
-	draftUsers int
 }
 
 var (
@@ -60,12 +54,11 @@ func (f *fileNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.A
 	ctx := begin(request)
 	defer ctx.end()
 	var status syscall.Errno
-	f.editing.RLock()
-	defer f.editing.RUnlock()
+	defer f.file.Steady()()
 	switch h := f.anyHandle(); {
-	case f.draftState() == staging.Failed: // The name is the stored file's again.
+	case f.file.State() == staging.Failed: // The name is the stored file's again.
 		status = syscall.ESTALE
-	case f.draft.Load() != nil:
+	case f.file.Draft() != nil:
 	case h == nil:
 		status = f.refresh(ctx)
 	case f.expired() || f.node.Load().Growing:
@@ -101,17 +94,18 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 		w, status := f.openToWrite(ctx, flags)
 		return w, f.server.kernel.writeFlags(flags), status
 	}
-	f.editing.RLock()
-	defer f.editing.RUnlock()
-	if f.joinDraft() {
+	defer f.file.Steady()()
+	if f.file.Join(f.current().Draft) {
+		f.folder().changes.Add(1)
 		return &draftReader{}, fuse.FOPEN_NOFLUSH, 0
-	} else if f.draftState() == staging.Failed {
+	} else if f.file.State() == staging.Failed {
 		return nil, 0, syscall.ESTALE
 	}
 	h, status := f.open(ctx)
 	if status != 0 {
 		return nil, 0, status
 	}
+	f.file.Enter()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.handles = append(f.handles, h.(*vfs.FileHandle))
@@ -123,8 +117,9 @@ func (f *fileNode) Read(
 ) (fuse.ReadResult, syscall.Errno) {
 	ctx := begin(request)
 	defer ctx.end()
-	if f.draft.Load() != nil {
-		return f.readDraft(ctx, p, off)
+	if f.file.Draft() != nil {
+		n, err := f.file.ReadAt(ctx, p, off)
+		return readResult(p[:n], err)
 	}
 	h := handle.(*vfs.FileHandle)
 	// The kernel takes a short read for the end of the file, so a handle must keep up with what another has found.
@@ -163,13 +158,13 @@ func (f *fileNode) Release(_ context.Context, handle fs.FileHandle) syscall.Errn
 	case *writeHandle:
 		f.closeWriter(h)
 	case *draftReader:
-		f.leave()
+		f.file.Leave()
 	case *vfs.FileHandle:
 		f.mu.Lock()
 		f.handles = slices.DeleteFunc(f.handles, func(other *vfs.FileHandle) bool { return other == h })
 		f.mu.Unlock()
 		h.Close()
-		f.detach()
+		f.file.Leave()
 	}
 	return 0
 }

@@ -38,7 +38,7 @@ func writes(flags uint32) bool { return flags&(syscall.O_ACCMODE|syscall.O_TRUNC
 
 // current describes the file as its users see it.
 func (f *fileNode) current() *vfs.Node {
-	if d := f.draft.Load(); d != nil {
+	if d := f.file.Draft(); d != nil {
 		if node := vfs.DraftNode(d); node.Draft != nil {
 			return node
 		}
@@ -46,78 +46,37 @@ func (f *fileNode) current() *vfs.Node {
 	return f.node.Load()
 }
 
-// draftState is Settled for a node without a draft.
-func (f *fileNode) draftState() staging.State {
-	if d := f.draft.Load(); d != nil {
-		return d.State()
-	}
-	return staging.Settled
-}
-
-// attach counts one more user of the node, which is to read from d. It fails if d has had its last user.
-func (f *fileNode) attach(d *staging.Draft) bool {
-	if !d.Hold() {
-		return false
-	}
-	f.mu.Lock()
-	f.draftUsers++
-	old := f.draft.Swap(d)
-	f.mu.Unlock()
-	if old != nil {
-		old.Drop()
-	}
-	f.folder().changes.Add(1)
-	return true
-}
-
-// detach lets the draft go if the node has no users left.
-func (f *fileNode) detach() {
-	f.mu.Lock()
-	var d *staging.Draft
-	if f.draftUsers == 0 && len(f.handles) == 0 {
-		d = f.draft.Swap(nil)
-	}
-	f.mu.Unlock()
-	if d != nil {
-		d.Drop()
-	}
-}
-
-// leave undoes attach.
-func (f *fileNode) leave() {
-	f.mu.Lock()
-	f.draftUsers--
-	f.mu.Unlock()
-	f.detach()
-}
-
 // edit opens the node's file for writing, if that is still the node's version.
 func (f *fileNode) edit(c *call, intent staging.Intent, rights uint32) (*writeHandle, syscall.Errno) {
-	f.editing.Lock()
-	defer f.editing.Unlock()
+	d, err := f.file.OpenWriter(c,
+		func() (*staging.Draft, error) { return f.openDraft(c, intent, rights) },
+		func(d *staging.Draft) bool {
+			f.folder().changes.Add(1)
+			return vfs.DraftNode(d).Same(f.current())
+		})
+	if err != nil {
+		return nil, errno(err)
+	}
+	return &writeHandle{d}, 0
+}
+
+// openDraft opens for writing whatever has the node's path now.
+func (f *fileNode) openDraft(c *call, intent staging.Intent, rights uint32) (*staging.Draft, error) {
 	try := attempt{c.caller.Pid, f.path()}
-	w, ok := take[*writeHandle](&f.server.retries, try)
-	if !ok {
-		d, err := f.server.writer.Edit(c, try.path, intent)
-		if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.EISDIR) {
-			return nil, syscall.ESTALE
-		} else if err != nil {
-			return nil, errno(err)
-		}
-		w = &writeHandle{d}
+	if w, ok := take[*writeHandle](&f.server.retries, try); ok {
+		return w.Draft, nil
 	}
-	var status syscall.Errno
-	if node := w.Node(); !node.Same(f.current()) {
-		status = syscall.ESTALE
-	} else if !ok && intent != staging.Keep {
-		status = f.server.admit(c, try.path, &node.Info, rights)
+	d, err := f.server.writer.Edit(c, try.path, intent)
+	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.EISDIR) {
+		return nil, syscall.ESTALE
+	} else if err != nil || intent == staging.Keep {
+		return d, err
 	}
-	if status != 0 {
-		w.Close()
+	if status := f.server.admit(c, try.path, &vfs.DraftNode(d).Info, rights); status != 0 {
+		d.Close()
 		return nil, status
 	}
-	f.attach(w.Draft)
-	return w, 0
+	return d, nil
 }
 
 func (f *fileNode) openToWrite(c *call, flags uint32) (*writeHandle, syscall.Errno) {
@@ -140,17 +99,16 @@ func (f *fileNode) openToWrite(c *call, flags uint32) (*writeHandle, syscall.Err
 }
 
 func (f *fileNode) closeWriter(w *writeHandle) {
-	f.editing.Lock()
-	defer f.editing.Unlock()
 	_, _, dirty := w.Describe()
-	if w.Close(); dirty {
+	f.file.CloseWriter(w.Draft, func() {
+		if f.file.Draft() == w.Draft {
+			f.node.Store(w.Node())
+		}
+		f.folder().changes.Add(1)
+	})
+	if dirty {
 		f.published()
 	}
-	if f.draft.Load() == w.Draft {
-		f.node.Store(w.Node())
-	}
-	f.folder().changes.Add(1)
-	f.leave()
 }
 
 // publish runs a step that may publish the draft.
@@ -170,29 +128,12 @@ func (f *fileNode) published() {
 
 // keepForReaders gives a file that is open a draft, until done is called. Its bytes can then outlive its name.
 func (f *fileNode) keepForReaders(c *call) (done func()) {
-	if f.current().Draft == nil && (f.anyHandle() != nil || f.draft.Load() != nil) {
+	if f.current().Draft == nil && f.file.InUse() {
 		if w, status := f.edit(c, staging.Keep, 0); status == 0 {
 			return func() { f.closeWriter(w) }
 		}
 	}
 	return func() {}
-}
-
-// joinDraft opens the node for reading, if it is being written.
-func (f *fileNode) joinDraft() bool {
-	d := f.current().Draft
-	return d != nil && (d.State() == staging.Live || d.State() == staging.Unlinked) && f.attach(d)
-}
-
-// readDraft reads from the node's draft, which stays while the node is open.
-func (f *fileNode) readDraft(ctx context.Context, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
-	d := f.draft.Load()
-	for !d.Hold() { // Another has just taken its place.
-		d = f.draft.Load()
-	}
-	defer d.Drop()
-	n, err := d.ReadAt(ctx, p, off)
-	return readResult(p[:n], err)
 }
 
 func (f *fileNode) Write(_ context.Context, handle fs.FileHandle, p []byte, off int64) (uint32, syscall.Errno) {
@@ -223,8 +164,13 @@ func (f *fileNode) Flush(_ context.Context, handle fs.FileHandle) syscall.Errno 
 }
 
 // Fsync publishes the file, whichever descriptor asks.
-func (f *fileNode) Fsync(context.Context, fs.FileHandle, uint32) syscall.Errno {
-	if d := f.draft.Load(); d != nil {
+func (f *fileNode) Fsync(request context.Context, _ fs.FileHandle, _ uint32) syscall.Errno {
+	ctx := begin(request)
+	defer ctx.end()
+	if d := f.file.Draft(); d != nil {
+		if err := d.Await(ctx); err != nil {
+			return errno(err)
+		}
 		return f.publish(d, d.Sync)
 	}
 	return 0
@@ -244,9 +190,9 @@ func (f *fileNode) Setattr(
 		in.Valid &^= fuse.FATTR_MTIME // The draft has set it.
 	}
 	if status == 0 {
-		f.editing.Lock() // A new time is a new version.
-		defer f.editing.Unlock()
-		status = f.setAttributes(ctx, f.current(), in)
+		if err := f.file.Change(ctx, func() { status = f.setAttributes(ctx, f.current(), in) }); err != nil {
+			return errno(err)
+		}
 	}
 	out.SetTimeout(f.describe(&out.Attr))
 	return status

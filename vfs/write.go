@@ -89,7 +89,7 @@ func (w *Writer) change(ctx context.Context, do func() error, names ...string) e
 		return err
 	}
 	err := do()
-	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, syscall.EEXIST) {
+	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, syscall.EEXIST) || errors.Is(err, context.Canceled) {
 		return err // Programs ask for these on purpose.
 	}
 	return w.fs.report(context.WithoutCancel(ctx), names[0], err)
@@ -98,7 +98,7 @@ func (w *Writer) change(ctx context.Context, do func() error, names ...string) e
 // Create starts a new file, which may take a view's name. The caller closes the draft.
 func (w *Writer) Create(ctx context.Context, name string, perm store.Perm) (d *staging.Draft, err error) {
 	err = w.change(ctx, func() error {
-		d, err = w.area.Create(name, perm)
+		d, err = w.area.Create(ctx, name, perm)
 		return err
 	}, name)
 	return d, err
@@ -145,7 +145,7 @@ func (w *Writer) Rmdir(ctx context.Context, name string) error {
 
 // Remove deletes a file, into the trash if the store has one.
 func (w *Writer) Remove(ctx context.Context, name string) error {
-	return w.change(ctx, func() error { return w.explain(ctx, name, w.area.Remove(name)) }, name)
+	return w.change(ctx, func() error { return w.explain(ctx, name, w.area.Remove(ctx, name)) }, name)
 }
 
 // Rename moves a file or folder. It may take a view's name. With replace it may take a file's or an empty folder's.
@@ -157,7 +157,7 @@ func (w *Writer) Rename(ctx context.Context, from, to string, replace bool) erro
 		} else {
 			defer w.fs.meta.forgetAll()
 		}
-		return w.explain(ctx, from, w.area.Rename(from, to, replace))
+		return w.explain(ctx, from, w.area.Rename(ctx, from, to, replace))
 	}, from, to)
 }
 
@@ -182,7 +182,7 @@ func (w *Writer) Change(ctx context.Context, name string, node *Node, c store.Ch
 	var before Node
 	err := w.change(ctx, func() (err error) {
 		if node.Draft != nil {
-			return node.Draft.Change(c)
+			return node.Draft.Change(ctx, c)
 		}
 		defer w.fs.meta.forget(name)
 		before.Info, err = staging.ChangeStored(w.store, name, node.ID, c)

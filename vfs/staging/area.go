@@ -1,8 +1,8 @@
 // Package staging lets files be written at any offset on a store that can only create, append and rename.
 //
 // A file that is open for writing is a Draft, whose bytes go to a local spool. Publishing it either appends to the
-// stored file, or renames a temporary file into its place. No change takes a context: one that was cut short
-// would leave its caller unable to tell what happened.
+// stored file, or renames a temporary file into its place. A context ends only the wait for another change. A
+// change that has begun goes on, since its caller could not otherwise tell what happened.
 package staging
 
 import (
@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,41 +108,13 @@ func (a *Area) matching(match func(name string) bool) (found []*Draft) {
 
 func (a *Area) newName() string { return fmt.Sprint(a.prefix, a.names.Add(1), ".tmp") }
 
-// lock waits until nothing is being changed at, above or below some paths, and claims them. It asks for the paths
-// again after each wait, with a.mu held, since a rename may have changed them.
-func (a *Area) lock(paths func() []string) (unlock func()) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for slices.ContainsFunc(paths(), a.isBusy) {
-		a.freed.Wait()
-	}
-	claimed := paths()
-	a.busy = append(a.busy, claimed...)
-	return func() {
-		a.mu.Lock()
-		defer a.mu.Unlock()
-		a.busy = slices.DeleteFunc(a.busy, func(name string) bool { return slices.Contains(claimed, name) })
-		a.freed.Broadcast()
-	}
-}
-
-func (a *Area) lockPaths(paths ...string) (unlock func()) {
-	return a.lock(func() []string { return paths })
-}
-
-func (a *Area) isBusy(name string) bool {
-	return slices.ContainsFunc(a.busy, func(other string) bool {
-		return name == other || below(name, other) || below(other, name)
-	})
-}
-
-func below(name, dir string) bool {
-	return len(name) > len(dir) && name[len(dir)] == '/' && strings.HasPrefix(name, dir)
-}
-
 // Create starts a new file, or fails with EEXIST if it has a draft. The caller closes the draft.
-func (a *Area) Create(name string, perm store.Perm) (*Draft, error) {
-	defer a.lockPaths(name)()
+func (a *Area) Create(ctx context.Context, name string, perm store.Perm) (*Draft, error) {
+	unlock, err := a.lockPaths(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if a.Find(name) != nil {
 		return nil, syscall.EEXIST
 	}
@@ -189,14 +160,18 @@ const (
 
 // Edit returns the draft at a path, or a new one that has the stored file's bytes. The caller closes it.
 func (a *Area) Edit(ctx context.Context, name string, intent Intent) (*Draft, error) {
-	defer a.lockPaths(name)()
+	unlock, err := a.lockPaths(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
 	if d := a.Find(name); d != nil {
 		d.writers++
-		d.Hold()
+		d.hold()
 		return d, nil
 	}
 	d := &Draft{area: a, path: name}
-	err := d.openBase(ctx, intent)
+	err = d.openBase(ctx, intent)
 	if err == nil && intent != Keep {
 		err = a.store.CheckWrite(ctx, name)
 	}

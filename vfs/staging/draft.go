@@ -57,10 +57,6 @@ type Draft struct {
 	state  State
 }
 
-func (d *Draft) lock() (unlock func()) {
-	return d.area.lock(func() []string { return []string{d.path} })
-}
-
 func (d *Draft) update(change func()) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -109,8 +105,8 @@ func (d *Draft) State() State {
 	return state
 }
 
-// Hold keeps the draft readable until Drop, whatever its writers do. It reports false if it is too late.
-func (d *Draft) Hold() bool {
+// hold keeps the draft readable until drop, whatever its writers do. It reports false if it is too late.
+func (d *Draft) hold() bool {
 	for n := d.holds.Load(); n > 0; n = d.holds.Load() {
 		if d.holds.CompareAndSwap(n, n+1) {
 			return true
@@ -119,8 +115,8 @@ func (d *Draft) Hold() bool {
 	return false
 }
 
-// Drop undoes Hold.
-func (d *Draft) Drop() {
+// drop undoes hold.
+func (d *Draft) drop() {
 	if d.holds.Add(-1) == 0 {
 		d.closeBase()
 		d.spool.close()
@@ -238,7 +234,7 @@ func (d *Draft) prepare(off int64) error {
 func (d *Draft) changed(size int64) {
 	d.times.ModTime = time.Time{}
 	d.update(func() {
-		d.info.Size, d.info.ModTime, d.inBase = size, time.Now(), min(d.inBase, size)
+		d.info.Size, d.info.ModTime, d.inBase = size, time.Now().Truncate(time.Millisecond), min(d.inBase, size)
 		d.dirty = true
 	})
 }
@@ -258,10 +254,25 @@ func (d *Draft) Sync() error { return d.edit(d.publish) }
 
 // Close ends one writer's use. The last one publishes the draft; Options.Failed is told if that fails.
 func (d *Draft) Close() {
-	defer d.Drop()
+	defer d.drop()
 	defer d.lock()()
+	d.removeWriter()
+	d.settle()
+}
+
+// removeWriter publishes the draft if it has no other writer.
+func (d *Draft) removeWriter() {
 	if d.writers--; d.writers == 0 && d.failure == nil {
+		if d.dirty { // The writer has gone on, and may already have seen the time.
+			d.times.ModTime = d.info.ModTime
+		}
 		d.fail(d.publish())
+	}
+}
+
+// settle gives the name back to the stored file if the draft has no writer left.
+func (d *Draft) settle() {
+	if d.writers == 0 {
 		d.area.unlist(d, Settled)
 	}
 }

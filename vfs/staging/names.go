@@ -15,8 +15,12 @@ import (
 const maxRescue = 64 << 20
 
 // Remove deletes a file, into the trash if the store has one.
-func (a *Area) Remove(name string) error {
-	defer a.lockPaths(name)()
+func (a *Area) Remove(ctx context.Context, name string) error {
+	unlock, err := a.lockPaths(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	defer a.options.Changed(name)
 	d := a.Find(name)
 	d.rescue()
@@ -47,8 +51,12 @@ func (d *Draft) unlink() {
 
 // Rename moves a file or a folder, drafts and all. It publishes nothing: a file that a new draft is
 // renamed over stays in the store until that draft is published.
-func (a *Area) Rename(from, to string, replace bool) error {
-	defer a.lockPaths(from, to)()
+func (a *Area) Rename(ctx context.Context, from, to string, replace bool) error {
+	unlock, err := a.lockPaths(ctx, from, to)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if err := a.store.CheckName(to); err != nil || from == to {
 		return err
 	}
@@ -149,8 +157,12 @@ func (m move) finish() {
 }
 
 // Change sets the attributes of a draft. Those of a dirty one reach the stored file no later than its bytes.
-func (d *Draft) Change(c store.Change) error {
-	defer d.lock()()
+func (d *Draft) Change(ctx context.Context, c store.Change) error {
+	unlock, err := d.lockUnless(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	if d.temp != nil { // An upload may put another file in the place of the temporary one.
 		d.fail(d.temp.rest())
 	}

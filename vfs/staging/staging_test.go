@@ -241,12 +241,12 @@ func TestEncryptedSpool(t *testing.T) {
 
 func TestRenameOverPublishesNothing(t *testing.T) {
 	x := newFixture(t)
-	d, err := x.Create("/new", store.Perm{Mode: 0o640})
+	d, err := x.Create(t.Context(), "/new", store.Perm{Mode: 0o640})
 	check(t, err, d.WriteAt([]byte("new"), 0))
-	if err := x.Rename("/new", "/f", false); !errors.Is(err, fs.ErrExist) {
+	if err := x.Rename(t.Context(), "/new", "/f", false); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("without replace: %v", err)
 	}
-	check(t, x.Rename("/new", "/f", true))
+	check(t, x.Rename(t.Context(), "/new", "/f", true))
 	check(t, x.open(t).Close()) // A second area leaves a living one's files alone.
 	storetest.Holds(t, x.store, "/f", []byte("old"))
 	check(t, x.Close())
