@@ -16,18 +16,22 @@ import (
 	"tuskfs/decoders/parquet"
 	"tuskfs/decoders/sequencefile"
 	"tuskfs/decoders/tfrecord"
+	"tuskfs/decoders/unsupported"
+	"tuskfs/decoders/yarnlog"
 )
 
 // formats is in the order of testing. TFRecord has no magic number, and can start with any other.
-func formats() []*format.Format {
-	return []*format.Format{
-		&tfrecord.Format,
+var formats = slices.Concat(
+	[]*format.Format{&tfrecord.Format},
+	unsupported.Formats(), // An old RCFile starts as a SequenceFile does.
+	[]*format.Format{
 		&sequencefile.Format,
 		&parquet.Format,
 		&avro.Format,
 		&orc.Format,
-	}
-}
+		&yarnlog.Format,
+	},
+)
 
 // A Kind is what a file holds.
 type Kind struct {
@@ -45,15 +49,16 @@ func (k Kind) Format() *format.Format {
 }
 
 func firstFormat(match func(*format.Format) bool) *format.Format {
-	if at := slices.IndexFunc(formats(), match); at >= 0 {
-		return formats()[at]
+	if at := slices.IndexFunc(formats, match); at >= 0 {
+		return formats[at]
 	}
 	return nil
 }
 
 // Detect tells a file's kind from its first bytes. Only where they show nothing does its name decide,
 // so that a damaged file still has views that report the damage.
-func Detect(name string, src io.ReaderAt) (Kind, error) {
+// name is the file's path, or as much of its end as is known.
+func Detect(name string, src format.Source) (Kind, error) {
 	head, err := format.ReadUpTo(nil, src, 0, codec.HeadSize)
 	if err != nil {
 		return Kind{}, err
@@ -61,6 +66,12 @@ func Detect(name string, src io.ReaderAt) (Kind, error) {
 	var kind Kind
 	if byContent(head) == nil {
 		kind.Codec, _ = codec.Detect(name, head)
+		// Any bytes can start as zlib does by chance.
+		if kind.Codec == codec.None || kind.Codec == codec.Zlib && codec.ByExtension(name) == codec.None {
+			if found, err := byProbe(name, head, src); found != "" || err != nil {
+				return Kind{FormatName: found}, err
+			}
+		}
 	}
 	if kind.Codec != codec.None {
 		if head, err = decompressedHead(kind.Codec, src); err != nil {
@@ -84,6 +95,19 @@ func Detect(name string, src io.ReaderAt) (Kind, error) {
 
 func byContent(head []byte) *format.Format {
 	return firstFormat(func(f *format.Format) bool { return f.Match(head[:min(len(head), format.HeadSize)]) })
+}
+
+// byProbe returns the name of the format whose Probe claims the file, or "".
+func byProbe(name string, head []byte, src format.Source) (string, error) {
+	for _, f := range formats {
+		if f.Probe == nil {
+			continue
+		}
+		if claimed, err := f.Probe(name, head, src); claimed || err != nil {
+			return f.Name, err
+		}
+	}
+	return "", nil
 }
 
 // decompressedHead returns as much of the head as comes before any damage.

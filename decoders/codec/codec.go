@@ -35,6 +35,8 @@ const (
 	Lzop
 	LZ4Frame
 	SnappyFrame
+	LZ4Java
+	SnappyJava
 	codecCount
 )
 
@@ -43,7 +45,7 @@ func (c Codec) String() string {
 		None: "none", Gzip: "gzip", Zlib: "zlib", Deflate: "deflate", Zstd: "zstd", Bzip2: "bzip2", Xz: "xz",
 		Brotli: "brotli", Snappy: "snappy", LZ4: "lz4", LZO: "lzo", HadoopSnappy: "hadoop-snappy",
 		HadoopLZ4: "hadoop-lz4", HadoopLZO: "hadoop-lzo", Lzop: "lzop", LZ4Frame: "lz4-frame",
-		SnappyFrame: "snappy-frame",
+		SnappyFrame: "snappy-frame", LZ4Java: "lz4-java", SnappyJava: "snappy-java",
 	}[c]
 }
 
@@ -81,6 +83,10 @@ func (c Codec) newFramer() framer {
 		return new(lz4Framer)
 	case SnappyFrame:
 		return snappyFramer{}
+	case LZ4Java:
+		return new(lz4JavaFramer)
+	case SnappyJava:
+		return snappyJavaFramer{}
 	default:
 		return plainFramer{}
 	}

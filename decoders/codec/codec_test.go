@@ -61,6 +61,8 @@ var framings = []framing{
 	{"lz4 block sums", LZ4Frame, program("lz4", "-B4", "-BX", "--no-frame-crc"), true, severalBlocks},
 	{"lz4 legacy", LZ4Frame, members(3, program("lz4", "-l")), false, severalBlocks},
 	{"snappy frame", SnappyFrame, packFramed, true, severalBlocks},
+	{"lz4-java", LZ4Java, members(2, packLZ4Java), true, severalBlocks},
+	{"snappy-java", SnappyJava, packSnappyJava, false, severalBlocks},
 }
 
 func eachFraming(t *testing.T, test func(*testing.T, framing)) {
@@ -301,14 +303,6 @@ func TestBombsComeInSmallSplits(t *testing.T) {
 		if err != nil || len(join(all)) != len(zeros) ||
 			slices.ContainsFunc(all, func(p piece) bool { return len(p.text) > 4<<20 }) {
 			t.Errorf("%v gives %d splits and %v", c, len(all), err)
-		}
-	}
-}
-
-func TestJavaFramingsAreNamed(t *testing.T) {
-	for c, start := range map[Codec]string{HadoopSnappy: "\x82SNAPPY\x00", HadoopLZ4: "LZ4Block"} {
-		if _, err := scanAll(c, formattest.Source([]byte(start+"more"))); !errors.Is(err, format.ErrUnsupported) {
-			t.Errorf("%q gives %v", start, err)
 		}
 	}
 }

@@ -78,6 +78,10 @@ func byMagic(head []byte) Codec {
 		return LZ4Frame
 	case starts(snappyMagic):
 		return SnappyFrame
+	case starts(lz4JavaMagic) && slices.Contains(head[:min(len(head), 21)], 0): // Text could start so too.
+		return LZ4Java
+	case starts(snappyJavaMagic):
+		return SnappyJava
 	case starts(bzip2Magic) && isBzip2(head):
 		return Bzip2
 	case isZlibHeader(head) && isZlib(head):

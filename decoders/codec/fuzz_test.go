@@ -50,7 +50,7 @@ func FuzzXz(f *testing.F) { fuzz(f, Xz) }
 
 func FuzzFramings(f *testing.F) {
 	fuzz(f, Gzip, Zlib, Deflate, Zstd, Brotli, Snappy, LZ4, LZO, HadoopSnappy, HadoopLZ4, HadoopLZO, Lzop, LZ4Frame,
-		SnappyFrame)
+		SnappyFrame, LZ4Java, SnappyJava)
 }
 
 // FuzzCursor resumes from cursors that no scan of the data made.

@@ -21,9 +21,6 @@ func (f *hadoopFramer) step(in *input, out *output) error {
 		if err := in.end(); err != nil {
 			return err
 		}
-		if start := string(in.peek(8)); in.offset() == 0 && (start == "\x82SNAPPY\x00" || start == "LZ4Block") {
-			return format.Errorf(format.ErrUnsupported, 0, "the file has the framing of snappy-java or lz4-java")
-		}
 		size, err := f.length(in)
 		if f.left = size; size == 0 {
 			return err

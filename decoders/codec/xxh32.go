@@ -15,12 +15,17 @@ const (
 	stripe        = 16
 )
 
-// xxh32 is a running XXH32 with seed 0, the checksum of LZ4 frames. The lz4 library keeps its own private.
-// The zero value is ready, and the fields are exported so that encoding/binary can put them in a cursor.
+// xxh32 is a running XXH32, the checksum of LZ4 frames. The lz4 library keeps its own private.
+// The zero value has seed 0, and the fields are exported so that encoding/binary can put them in a cursor.
 type xxh32 struct {
 	Lanes [4]uint32
 	Tail  [stripe]byte
 	Total uint64
+}
+
+// xxh32Lanes returns the Lanes that a hash with the given seed starts from.
+func xxh32Lanes(seed uint32) [4]uint32 {
+	return [4]uint32{seed + prime1 + prime2, seed + prime2, seed, seed - prime1}
 }
 
 func xxh32Of(data []byte) uint32 {
@@ -30,9 +35,8 @@ func xxh32Of(data []byte) uint32 {
 }
 
 func (h *xxh32) write(data []byte) {
-	if h.Total == 0 {
-		var seed uint32
-		h.Lanes = [4]uint32{seed + prime1 + prime2, seed + prime2, seed, seed - prime1}
+	if h.Total == 0 && h.Lanes == [4]uint32{} {
+		h.Lanes = xxh32Lanes(0)
 	}
 	held := int(h.Total % stripe)
 	h.Total += uint64(len(data))
@@ -61,7 +65,7 @@ func (h *xxh32) stripes(data []byte) []byte {
 }
 
 func (h *xxh32) sum() uint32 {
-	sum := prime5
+	sum := h.Lanes[2] + prime5 // That lane is the seed until a stripe has been mixed in.
 	if h.Total >= stripe {
 		sum = bits.RotateLeft32(h.Lanes[0], 1) + bits.RotateLeft32(h.Lanes[1], 7) +
 			bits.RotateLeft32(h.Lanes[2], 12) + bits.RotateLeft32(h.Lanes[3], 18)

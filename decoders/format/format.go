@@ -17,6 +17,9 @@ type Format struct {
 	Extensions []string
 	// Match tells whether a file that starts with head has this format.
 	Match func(head []byte) bool
+	// Probe, if set, finds files that their first bytes do not give away. It is asked about a file that is not
+	// compressed and that no Match claims. path is as much of the file's path as is known.
+	Probe func(path string, head []byte, src Source) (bool, error)
 	// Open reads the header or footer and no records.
 	Open func(src Source) (File, error)
 	// Splittable means that Hadoop's reader honours a byte range, and so does Scan.

@@ -24,8 +24,9 @@ func (s Suite) Verify(t testing.TB, data []byte) []byte {
 	var err error
 	v.file, err = s.Format.Open(Source(data))
 	v.must("Open", err)
-	if len(data) > 0 && !s.Format.Match(data[:min(len(data), format.HeadSize)]) {
-		t.Error("Match refuses the file")
+	head := data[:min(len(data), format.HeadSize)]
+	if len(data) > 0 && !s.Format.Match(head) && (s.Format.Probe == nil || !Must(s.Format.Probe("", head, Source(data)))) {
+		t.Error("Match and Probe refuse the file")
 	}
 	v.pieces = v.read(format.Request{}, nil, allSplits)
 	v.view = join(v.pieces)
