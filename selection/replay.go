@@ -8,8 +8,8 @@ import (
 
 // replay gives s.out value i of the tape, as p plans.
 func (s *selector) replay(p *plan, i int32) {
-	if p.text || p.fraction || p.base64 {
-		i = s.retype(p, i)
+	if (p.text || p.fraction || p.base64) && s.replayRetyped(p, i) {
+		return
 	}
 	switch v := s.values[i]; v.kind {
 	case record.Null:
@@ -39,7 +39,7 @@ func (s *selector) replay(p *plan, i int32) {
 	case record.Struct:
 		s.replayStruct(p, i)
 	default:
-		s.out.Logical(s.logicals[v.bits].typ, s.logicals[v.bits].Logical)
+		s.out.Logical(s.logicalAt(v))
 	}
 }
 

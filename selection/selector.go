@@ -91,7 +91,7 @@ func newSelector(l *Layout, out record.Sink, partitionValues []*string) *selecto
 
 func (s *selector) release() {
 	const mostPooled = 512 << 10
-	if cap(s.values)+cap(s.text)+cap(s.ints)+cap(s.floats) < mostPooled {
+	if cap(s.values)+cap(s.text)+cap(s.ints)+cap(s.floats)+cap(s.encoded) < mostPooled {
 		tapes.Put(s.tape)
 	}
 }

@@ -42,11 +42,14 @@ type tape struct {
 	floats   []float32
 	names    []*record.Name
 	logicals []logical
+	// encoded is room for one value that is spelt or in base64.
+	encoded []byte
 	// wholeLists means that nothing looks into a list of several numbers.
 	wholeLists bool
 	// open holds the positions of the unfinished containers.
 	open []int32
-	// limit bounds the length of text, ints and floats, and the bytes of values. Past it the tape is full and takes no more.
+	// limit bounds the length of text, ints and floats, and the bytes of values.
+	// Past it the tape is full and takes no more.
 	limit int
 	full  bool
 }
@@ -161,15 +164,26 @@ func (t *tape) Float32s(v []float32) {
 	t.end()
 }
 
+// A logical is a record.Logical and its type. data tells where its Data starts and ends, as a value's bits do.
 type logical struct {
-	typ *record.Type
-	record.Logical
+	typ   *record.Type
+	n     int64
+	nanos uint32
+	data  uint64
 }
 
 func (t *tape) Logical(typ *record.Type, v record.Logical) {
-	if addSlice(t, typ.Kind, &t.text, v.Data); !t.full {
-		last := &t.values[len(t.values)-1]
-		v.Data, last.bits = sliceOf(t.text, *last), uint64(len(t.logicals))
-		t.logicals = append(t.logicals, logical{typ, v})
+	start := len(t.text)
+	t.full = t.full || start+len(v.Data) > t.limit
+	if t.add(typ.Kind, uint64(len(t.logicals))); !t.full {
+		if len(v.Data) > 0 {
+			t.text = append(t.text, v.Data...)
+		}
+		t.logicals = append(t.logicals, logical{typ, v.Int, v.Nanos, uint64(start)<<32 | uint64(len(t.text))})
 	}
+}
+
+func (t *tape) logicalAt(v value) (*record.Type, record.Logical) {
+	l := &t.logicals[v.bits]
+	return l.typ, record.Logical{Int: l.n, Nanos: l.nanos, Data: sliceOf(t.text, value{bits: l.data})}
 }

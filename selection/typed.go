@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
-	"math/big"
 	"slices"
 
 	"tuskfs/decoders/record"
@@ -12,58 +11,37 @@ import (
 	"tuskfs/encoders/text"
 )
 
-// retype adds value i to the tape in the one type that p gives its field, and returns its position.
-func (s *selector) retype(p *plan, i int32) int32 {
+// replayRetyped gives s.out value i in the one type that p gives its field, unless the value has that type.
+func (s *selector) replayRetyped(p *plan, i int32) bool {
 	switch v := s.values[i]; {
 	case p.base64 && (v.kind == record.Bytes || v.kind == opaque):
-		data, start := sliceOf(s.text, v), len(s.text)
-		if s.full = s.full || start+base64.StdEncoding.EncodedLen(len(data)) > 2*s.limit; !s.full {
-			s.text = base64.StdEncoding.AppendEncode(s.text, data)
-			s.add(record.Bytes, uint64(start)<<32|uint64(len(s.text)))
-		}
+		s.encoded = base64.StdEncoding.AppendEncode(s.encoded[:0], sliceOf(s.text, v))
+		s.out.Bytes(s.encoded)
 	case p.text:
-		return s.asText(i, false)
+		s.replay(asStored, s.asText(i, false))
 	case !p.fraction:
-		return i
-	case v.kind == record.Int && int64(v.bits)>>59 == int64(v.bits)>>63:
-		s.Logical(tenths, record.Logical{Int: 10 * int64(v.bits)})
+		return false
 	case v.kind == record.Int:
-		s.addTenths(big.NewInt(int64(v.bits)), 0)
+		s.withFraction(spell.AppendInt(s.encoded[:0], int64(v.bits)))
 	case v.kind == record.Uint:
-		s.addTenths(new(big.Int).SetUint64(v.bits), 0)
-	case v.kind == record.Decimal && isWhole(s.logicals[v.bits].typ):
-		s.addTenths(s.logicals[v.bits].Unscaled(), s.logicals[v.bits].typ.Scale)
-	case v.kind == record.Number && !bytes.ContainsAny(s.logicals[v.bits].Data, ".eE"):
-		number := s.logicals[v.bits]
-		s.Logical(number.typ, record.Logical{Data: slices.Concat(number.Data, []byte(".0"))})
+		s.withFraction(spell.AppendUint(s.encoded[:0], v.bits))
+	case v.kind == record.Decimal || v.kind == record.Number:
+		t, number := s.logicalAt(v)
+		s.withFraction(spell.AppendLogical(s.encoded[:0], t, &number))
 	default:
-		return i
+		return false
 	}
-	return s.last()
+	return true
 }
 
-// last returns the position of the value that was just added, or that of a null if the tape is full.
-func (t *tape) last() int32 {
-	if t.full {
-		return nullValue
+var numberType = &record.Type{Kind: record.Number}
+
+// withFraction gives s.out a number's text, ended by ".0" if a reader would take it for an integer.
+func (s *selector) withFraction(number []byte) {
+	if s.encoded = number; !bytes.ContainsAny(number, ".eE") {
+		s.encoded = append(number, ".0"...)
 	}
-	return int32(len(t.values) - 1)
-}
-
-// tenths is the type of the whole numbers that share a field with fractions.
-var tenths = &record.Type{Kind: record.Decimal, Scale: 1}
-
-// isWhole tells whether a decimal is spelt with no point and no exponent.
-func isWhole(t *record.Type) bool { return t.Scale <= 0 && t.Scale >= -spell.MaxPlainScale }
-
-// addTenths adds the whole number n × 10^-scale.
-func (t *tape) addTenths(n *big.Int, scale int) {
-	n.Mul(n, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(1-scale)), nil))
-	data := make([]byte, n.BitLen()/8+1)
-	if n.Sign() < 0 {
-		n.Add(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
-	}
-	t.Logical(tenths, record.Logical{Data: n.FillBytes(data)})
+	s.out.Logical(numberType, record.Logical{Data: s.encoded})
 }
 
 // asText returns the position of a string that holds value i, as JSON unless it is a string there.
@@ -83,8 +61,10 @@ func (s *selector) asText(i int32, isKey bool) int32 {
 	if s.full = s.full || w.TooLong; s.full || !isKey && w.Buf[0] == 'n' {
 		return nullValue
 	}
-	s.Bytes(bytes.Trim(w.Buf, `",`))
-	return s.last()
+	if s.Bytes(bytes.Trim(w.Buf, `",`)); s.full {
+		return nullValue
+	}
+	return int32(len(s.values) - 1)
 }
 
 // pushKeys finds the keys of map i. With @typed, a key that comes again later is absentValue,

@@ -53,14 +53,13 @@ func (v *Vector) BytesAt(i int) []byte {
 }
 
 // LogicalAt returns value i, which is a Decimal, UUID, Date, Time, Timestamp or Number.
-func (v *Vector) LogicalAt(i int) Logical {
-	switch {
-	case len(v.Ends) > 0:
-		return Logical{Data: v.BytesAt(i)}
-	case len(v.Nanos) > 0:
-		return Logical{Int: v.Ints[i], Nanos: v.Nanos[i]}
+func (v *Vector) LogicalAt(i int) (value Logical) {
+	if len(v.Ends) > 0 {
+		value.Data = v.BytesAt(i)
+	} else if value.Int = v.Ints[i]; len(v.Nanos) > 0 {
+		value.Nanos = v.Nanos[i]
 	}
-	return Logical{Int: v.Ints[i]}
+	return value
 }
 
 // Count returns how many entries are not null.

@@ -1,14 +1,43 @@
 package spell
 
-import "math/bits"
+import (
+	"math/big"
+	"math/bits"
+)
 
-// One product gives the digits that shortest would, for all floats but the few that need its care: subnormals,
-// powers of two, and those that lie on a bound. The float is scaled so that the gap to the next one is at least
-// a tenth and less than 1. The whole part then holds all digits but the last, and the fraction decides that one.
-// Gaps and fractions count in 2^-64.
+// This file finds the shortest digits of most floats with one multiplication, a few times faster than strconv.
+// The float is scaled by a power of ten, so that the gap to the next float is at least a tenth and less than 1.
+// The whole part then holds all digits but the last, and the fraction decides that one. Gaps and fractions count
+// in 2^-64. Subnormals, powers of two, and floats whose rounding is too close to call are left to strconv.
+
+const (
+	leastPower, greatestPower = -293, 324
+	log2, log10               = 1262611, 1741647 // log10(2) × 2^22 and log2(10) × 2^19
+)
 
 // A float's stored exponent, less the bias, is the power of two of its significand's last bit.
 const bias32, bias64 = 150, 1075
+
+// A power is a power of ten, shifted to fill 128 bits and rounded up.
+type power struct{ high, low uint64 }
+
+var powersOfTen = func() (table [greatestPower - leastPower + 1]power) {
+	one, ten := big.NewInt(1), big.NewInt(10)
+	roundUp := func(numerator, denominator *big.Int) power {
+		n := new(big.Int).Lsh(numerator, 128)
+		n.Sub(n, one).Div(n, denominator).Add(n, one)
+		return power{low: n.Uint64(), high: n.Rsh(n, 64).Uint64()}
+	}
+	for e, exact := 0, big.NewInt(1); e <= greatestPower; e++ {
+		width := uint(exact.BitLen())
+		table[e-leastPower] = roundUp(exact, new(big.Int).Lsh(one, width))
+		if e > 0 && -e >= leastPower {
+			table[-e-leastPower] = roundUp(new(big.Int).Lsh(one, width-1), exact)
+		}
+		exact.Mul(exact, ten)
+	}
+	return table
+}()
 
 // A decade scales the floats of one exponent by 10^-k.
 type decade struct {
@@ -32,7 +61,11 @@ var decades = func() (table [2048]decade) {
 
 // times returns c gaps, for a significand too long for gap alone.
 func (d *decade) times(c uint64) (whole, fraction uint64) {
-	whole, fraction = d.scale.product(c << (d.shift & 7))
+	c <<= d.shift & 7
+	spill, _ := bits.Mul64(d.scale.low, c)
+	whole, fraction = bits.Mul64(d.scale.high, c)
+	fraction, carry := bits.Add64(fraction, spill, 0)
+	whole += carry
 	return whole >> 4, whole<<60 | fraction>>4
 }
 

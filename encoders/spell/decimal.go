@@ -8,8 +8,8 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// MaxPlainScale is the greatest scale that is written out in digits. No real type comes near it.
-const MaxPlainScale = 1 << 14
+// maxPlainScale is the greatest scale that is written out in digits. No real type comes near it.
+const maxPlainScale = 1 << 14
 
 // AppendDecimal appends unscaled × 10^-scale with all the scale's digits.
 // Only an absurd scale, of more than 16,384 digits, is written as an exponent.
@@ -49,9 +49,9 @@ func applyScale(dst []byte, start, scale int) []byte {
 	switch {
 	case scale == 0, scale < 0 && dst[start] == '0':
 		return dst
-	case scale > MaxPlainScale:
+	case scale > maxPlainScale:
 		return AppendInt(append(dst, 'e'), int64(-scale))
-	case scale < -MaxPlainScale:
+	case scale < -maxPlainScale:
 		return AppendUint(append(dst, 'e', '+'), magnitude(int64(scale)))
 	case scale < 0:
 		return appendZeros(dst, -scale)

@@ -1,6 +1,7 @@
 package spell
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
@@ -51,7 +52,12 @@ func AppendQuotedCell(dst, text []byte) []byte { return cellEscaping.appendQuote
 func QuoteJSON(dst []byte, start int) []byte { return jsonEscaping.quote(dst, start) }
 
 // QuoteCell is AppendQuotedCell for the text in dst[start:], which it replaces.
-func QuoteCell(dst []byte, start int) []byte { return cellEscaping.quote(dst, start) }
+func QuoteCell(dst []byte, start int) []byte {
+	if bytes.IndexByte(dst[start:], '"') < 0 {
+		return append(slices.Insert(dst, start, '"'), '"')
+	}
+	return cellEscaping.quote(dst, start)
+}
 
 func (e *escaping) quote(dst []byte, start int) []byte {
 	both := e.appendQuoted(dst, dst[start:])
@@ -102,7 +108,7 @@ func (e *escaping) appendQuoted(dst, text []byte) []byte {
 
 const (
 	blockSize = 64
-	// blockRoom holds a block of the longest escapes, and a block's copy after any place that a mask lets through.
+	// blockRoom holds a block of the longest escapes, and a block's copy after any offset that a mask lets through.
 	blockMask = 8*blockSize - 1
 	blockRoom = blockMask + 1 + blockSize
 )

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strconv"
 )
 
 // AppendFloat32 appends the shortest text that reads back as v, laid out as Python's repr.
@@ -15,7 +16,7 @@ func AppendFloat32(dst []byte, v float32) []byte {
 	d := &decades[exponent+bias64-bias32]
 	whole, fraction := bits.Mul64(mantissa|1<<23, d.gap)
 	if uint(exponent-1) >= 0xfe || mantissa == 0 || d.nearBound(fraction) {
-		return appendRare(dst, float64(v), mantissa, 1<<23, exponent, bias32)
+		return appendAnyFloat(dst, float64(v), 32)
 	}
 	carry, last := d.round(fraction)
 	word := eightDigits(uint32(whole + carry))
@@ -31,7 +32,7 @@ func AppendFloat64(dst []byte, v float64) []byte {
 	d := &decades[exponent]
 	whole, fraction := d.times(mantissa | 1<<52)
 	if uint(exponent-1) >= 0x7fe || mantissa == 0 || d.nearBound(fraction) {
-		return appendRare(dst, v, mantissa, 1<<52, exponent, bias64)
+		return appendAnyFloat(dst, v, 64)
 	}
 	carry, last := d.round(fraction)
 	whole += carry
@@ -41,34 +42,28 @@ func AppendFloat64(dst []byte, v float64) []byte {
 	return appendDigits(dst, uint(stored>>63), byte(high), high>>8|low<<56, low>>8|last<<56, int(d.k)+16-int(short))
 }
 
-// appendRare takes any float, with its stored fields and the bit that a normal one leaves out.
-func appendRare(dst []byte, v float64, mantissa, hidden uint64, exponent, bias int) []byte {
-	if v == 0 || math.IsNaN(v) || math.IsInf(v, 0) {
-		return appendSpecial(dst, v)
-	}
-	digits, k := shortest(mantissa|hidden*bit(exponent > 0), max(exponent, 1)-bias, mantissa == 0 && exponent > 1)
-	if digits < 1e9 {
-		digits, k = digits*1e8, k-8
-	}
-	for digits < 1e16 {
-		digits, k = digits*10, k-1
-	}
-	nine := uint32(digits / 1e8)
-	middle, last := eightDigits(nine%1e8), eightDigits(uint32(digits%1e8))
-	return appendDigits(dst, uint(math.Float64bits(v)>>63), byte(nine/1e8), middle, last, k+17)
-}
-
-func appendSpecial(dst []byte, v float64) []byte {
+// appendAnyFloat takes any float of the given width, but is slower.
+func appendAnyFloat(dst []byte, v float64, width int) []byte {
 	if math.IsNaN(v) {
 		return append(dst, "NaN"...)
 	}
 	if math.Signbit(v) {
-		dst = append(dst, '-')
+		dst, v = append(dst, '-'), -v
 	}
-	if v == 0 {
-		return append(dst, "0.0"...)
+	switch {
+	case v <= 1<<24 && v == float64(int64(v)):
+		return append(AppendUint(dst, uint64(v)), ".0"...)
+	case math.IsInf(v, 1):
+		return append(dst, "Infinity"...)
+	case width == 32 && v == 0x1p-12:
+		// Two texts are equally near. NumPy takes the even one, as strconv does for every other tie.
+		return append(dst, "0.00024414062"...)
+	case v >= 1e16 || v < 1e-4 && (width == 64 || float32(v) < 1e-4):
+		return strconv.AppendFloat(dst, v, 'e', -1, width)
+	case v == math.Trunc(v):
+		return append(strconv.AppendFloat(dst, v, 'f', -1, width), ".0"...)
 	}
-	return append(dst, "Infinity"...)
+	return strconv.AppendFloat(dst, v, 'f', -1, width)
 }
 
 // appendDigits lays out 17 digits, given as one and two eightDigits words, of which point come before the point.

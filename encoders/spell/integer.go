@@ -67,3 +67,11 @@ func floorDiv(v, divisor int64) (quotient, remainder int64) {
 	}
 	return quotient, remainder
 }
+
+// bit returns 1 for true and 0 for false, which compiles to no branch.
+func bit(set bool) uint64 {
+	if set {
+		return 1
+	}
+	return 0
+}

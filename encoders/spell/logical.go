@@ -5,7 +5,7 @@ package spell
 import "tuskfs/decoders/record"
 
 // AppendLogical appends a value of type t, without quotes.
-func AppendLogical(dst []byte, t *record.Type, v record.Logical) []byte {
+func AppendLogical(dst []byte, t *record.Type, v *record.Logical) []byte {
 	switch t.Kind {
 	case record.Decimal:
 		if len(v.Data) > 0 {

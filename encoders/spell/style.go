@@ -74,7 +74,7 @@ func (s Style) endWord(dst []byte, start int) []byte {
 }
 
 // AppendLogical appends a Decimal or Number as a number, and any other kind as a string.
-func (s Style) AppendLogical(dst []byte, t *record.Type, v record.Logical) []byte {
+func (s Style) AppendLogical(dst []byte, t *record.Type, v *record.Logical) []byte {
 	if t.Kind == record.Decimal || t.Kind == record.Number {
 		return AppendLogical(dst, t, v)
 	}

@@ -91,10 +91,6 @@ func JSONKey(name *record.Name) string {
 	if key := name.Key.Load(); key != nil {
 		return *key
 	}
-	return newJSONKey(name)
-}
-
-func newJSONKey(name *record.Name) string {
 	var room [64]byte
 	text := AppendJSONBytes(room[:0], []byte(name.String()))
 	if text[0] != '"' {

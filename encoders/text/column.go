@@ -143,7 +143,8 @@ func (c *column) appendScalar(dst []byte, i int) []byte {
 	case record.Uint:
 		return spell.AppendUint(dst, uint64(c.values.Ints[i]))
 	default:
-		return c.style.AppendLogical(dst, t, c.values.LogicalAt(i))
+		v := c.values.LogicalAt(i)
+		return c.style.AppendLogical(dst, t, &v)
 	}
 }
 

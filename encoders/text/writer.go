@@ -65,7 +65,7 @@ func (w *Writer) Opaque(v []byte) {
 }
 
 func (w *Writer) Logical(t *record.Type, v record.Logical) {
-	w.endValue(w.Style.AppendLogical(w.Buf, t, v))
+	w.endValue(w.Style.AppendLogical(w.Buf, t, &v))
 }
 
 func (w *Writer) BeginList(record.Kind) { w.Buf = append(w.Buf, '[') }
@@ -97,9 +97,16 @@ func appendFloat32s(dst []byte, style spell.Style, v []float32, limit int) []byt
 	return closeWith(dst, ']')
 }
 
-func (w *Writer) BeginStruct()            { w.Buf = append(w.Buf, '{') }
-func (w *Writer) Field(name *record.Name) { w.Buf = append(w.Buf, spell.JSONKey(name)...) }
-func (w *Writer) EndStruct()              { w.close('}') }
+func (w *Writer) BeginStruct() { w.Buf = append(w.Buf, '{') }
+func (w *Writer) EndStruct()   { w.close('}') }
+
+func (w *Writer) Field(name *record.Name) {
+	if key := name.Key.Load(); key != nil { // This saves a call, since JSONKey is too large to inline.
+		w.Buf = append(w.Buf, *key...)
+	} else {
+		w.Buf = append(w.Buf, spell.JSONKey(name)...)
+	}
+}
 
 func (w *Writer) BeginMap() { w.Buf = append(w.Buf, '{') }
 func (w *Writer) EndMap()   { w.close('}') }
