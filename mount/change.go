@@ -40,21 +40,32 @@ func (e *entry) changed() {
 func (d *dirNode) Create(
 	request context.Context, name string, flags, mode uint32, out *fuse.EntryOut,
 ) (*fs.Inode, fs.FileHandle, uint32, syscall.Errno) {
+	w, status := d.createChild(request, name, mode, out)
+	if status != 0 {
+		return nil, nil, 0, status
+	}
+	return w.node.EmbeddedInode(), w, d.server.kernel.writeFlags(flags), 0
+}
+
+// createChild starts a new file, and makes its node.
+func (d *dirNode) createChild(
+	request context.Context, name string, mode uint32, out *fuse.EntryOut,
+) (*writeDescriptor, syscall.Errno) {
 	ctx := begin(request)
 	defer ctx.end()
 	w, status := d.create(ctx, name, permOf(mode))
 	if status != 0 {
-		return nil, nil, 0, status
+		return nil, status
 	}
 	f := d.newChild(ctx, name, w.Node()).(*fileNode)
 	f.file.Adopt(w.Draft)
 	d.changes.Add(1)
 	f.describe(&out.Attr)
-	return f.EmbeddedInode(), w, d.server.kernel.writeFlags(flags), 0
+	return f.newWriter(w.Draft), 0
 }
 
 // create starts a new file in the folder.
-func (e *entry) create(c *call, name string, perm store.Perm) (*writeHandle, syscall.Errno) {
+func (e *entry) create(c *call, name string, perm store.Perm) (*openedDraft, syscall.Errno) {
 	defer e.changed()
 	full := path.Join(e.path(), name)
 	if status := e.server.reach(c, full, mayWrite); status != 0 {
@@ -65,7 +76,7 @@ func (e *entry) create(c *call, name string, perm store.Perm) (*writeHandle, sys
 		return nil, errno(err)
 	}
 	e.server.giveToCaller(c, full, vfs.DraftNode(draft))
-	return &writeHandle{draft}, 0
+	return &openedDraft{draft}, 0
 }
 
 // giveToCaller makes a new file another user's own, if the store's user may give files away.
@@ -106,13 +117,12 @@ func (d *dirNode) Mknod(
 	if mode&syscall.S_IFMT != syscall.S_IFREG {
 		return nil, syscall.EPERM
 	}
-	inode, w, _, status := d.Create(request, name, 0, mode, out)
+	w, status := d.createChild(request, name, mode, out)
 	if status != 0 {
 		return nil, status
 	}
-	f := inode.Operations().(*fileNode)
-	defer f.Release(request, w) //nolint:errcheck // it cannot fail
-	return inode, f.Fsync(request, w, 0)
+	defer w.close()
+	return w.node.EmbeddedInode(), w.node.Fsync(request, w, 0)
 }
 
 // Link fails as on any file system without hard links, so that git and others fall back to a rename or a copy.

@@ -2,9 +2,6 @@ package mount
 
 import (
 	"context"
-	"errors"
-	"io"
-	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -13,7 +10,6 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"tuskfs/vfs"
-	"tuskfs/vfs/readahead"
 	"tuskfs/vfs/staging"
 )
 
@@ -37,8 +33,6 @@ type fileNode struct {
 var (
 	_ fs.NodeGetattrer = (*fileNode)(nil)
 	_ fs.NodeOpener    = (*fileNode)(nil)
-	_ fs.NodeReader    = (*fileNode)(nil)
-	_ fs.NodeReleaser  = (*fileNode)(nil)
 )
 
 func (f *fileNode) describe(out *fuse.Attr) time.Duration {
@@ -97,7 +91,7 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	defer f.file.Steady()()
 	if f.file.Join(f.current().Draft) {
 		f.folder().changes.Add(1)
-		return &draftReader{}, fuse.FOPEN_NOFLUSH, 0
+		return &draftDescriptor{f}, fuse.FOPEN_NOFLUSH, 0
 	} else if f.file.State() == staging.Failed {
 		return nil, 0, syscall.ESTALE
 	}
@@ -105,66 +99,10 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	if status != 0 {
 		return nil, 0, status
 	}
+	d := &readDescriptor{f, h.(*vfs.FileHandle)}
 	f.file.Enter()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.handles = append(f.handles, h.(*vfs.FileHandle))
-	return h, fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_NOFLUSH, 0
-}
-
-func (f *fileNode) Read(
-	request context.Context, handle fs.FileHandle, p []byte, off int64,
-) (fuse.ReadResult, syscall.Errno) {
-	ctx := begin(request)
-	defer ctx.end()
-	if f.file.Draft() != nil {
-		n, err := f.file.ReadAt(ctx, p, off)
-		return readResult(p[:n], err)
-	}
-	h := handle.(*vfs.FileHandle)
-	// The kernel takes a short read for the end of the file, so a handle must keep up with what another has found.
-	if needed := min(off+int64(len(p)), f.node.Load().Size); h.Node().Size < needed {
-		if h.Follow(ctx, f.path()); h.Node().Size < needed {
-			return nil, syscall.ESTALE
-		}
-	}
-	if loan, err := h.Lend(ctx, p, off); err != nil {
-		return nil, errno(err)
-	} else if loan != nil {
-		return lent{fuse.ReadResultVector(loan.Slices), loan}, 0
-	}
-	n, err := h.ReadAt(ctx, p, off)
-	return readResult(p[:n], err)
-}
-
-// A lent result goes to the kernel straight from the read-ahead's buffers. go-fuse calls Done after the reply.
-type lent struct {
-	fuse.ReadResult
-	loan *readahead.Loan
-}
-
-func (l lent) Slices() ([][]byte, fuse.Status) { return l.loan.Slices, fuse.OK }
-func (l lent) Done()                           { l.loan.Return() }
-
-func readResult(data []byte, err error) (fuse.ReadResult, syscall.Errno) {
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, errno(err)
-	}
-	return fuse.ReadResultData(data), 0
-}
-
-func (f *fileNode) Release(_ context.Context, handle fs.FileHandle) syscall.Errno {
-	switch h := handle.(type) {
-	case *writeHandle:
-		f.closeWriter(h)
-	case *draftReader:
-		f.file.Leave()
-	case *vfs.FileHandle:
-		f.mu.Lock()
-		f.handles = slices.DeleteFunc(f.handles, func(other *vfs.FileHandle) bool { return other == h })
-		f.mu.Unlock()
-		h.Close()
-		f.file.Leave()
-	}
-	return 0
+	f.handles = append(f.handles, d.handle)
+	return d, fuse.FOPEN_KEEP_CACHE | fuse.FOPEN_NOFLUSH, 0
 }

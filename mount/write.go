@@ -11,7 +11,6 @@ import (
 
 	"github.com/hanwen/go-fuse/v2/fs"
 	"github.com/hanwen/go-fuse/v2/fuse"
-	"golang.org/x/sys/unix"
 
 	"tuskfs/store"
 	"tuskfs/vfs"
@@ -19,20 +18,14 @@ import (
 )
 
 var (
-	_ fs.NodeWriter    = (*fileNode)(nil)
-	_ fs.NodeAllocater = (*fileNode)(nil)
-	_ fs.NodeFlusher   = (*fileNode)(nil)
 	_ fs.NodeFsyncer   = (*fileNode)(nil)
 	_ fs.NodeSetattrer = (*fileNode)(nil)
 )
 
-// A writeHandle is a descriptor that may write.
-type writeHandle struct{ *staging.Draft }
+// An openedDraft is a draft that has a writer, but no node yet.
+type openedDraft struct{ *staging.Draft }
 
-func (w *writeHandle) Node() *vfs.Node { return vfs.DraftNode(w.Draft) }
-
-// A draftReader is a descriptor that was opened for reading while the file was being written.
-type draftReader struct{}
+func (o *openedDraft) Node() *vfs.Node { return vfs.DraftNode(o.Draft) }
 
 func writes(flags uint32) bool { return flags&(syscall.O_ACCMODE|syscall.O_TRUNC) != syscall.O_RDONLY }
 
@@ -47,7 +40,7 @@ func (f *fileNode) current() *vfs.Node {
 }
 
 // edit opens the node's file for writing, if that is still the node's version.
-func (f *fileNode) edit(c *call, intent staging.Intent, rights uint32) (*writeHandle, syscall.Errno) {
+func (f *fileNode) edit(c *call, intent staging.Intent, rights uint32) (*writeDescriptor, syscall.Errno) {
 	d, err := f.file.OpenWriter(c,
 		func() (*staging.Draft, error) { return f.openDraft(c, intent, rights) },
 		func(d *staging.Draft) bool {
@@ -57,13 +50,13 @@ func (f *fileNode) edit(c *call, intent staging.Intent, rights uint32) (*writeHa
 	if err != nil {
 		return nil, errno(err)
 	}
-	return &writeHandle{d}, 0
+	return f.newWriter(d), 0
 }
 
 // openDraft opens for writing whatever has the node's path now.
 func (f *fileNode) openDraft(c *call, intent staging.Intent, rights uint32) (*staging.Draft, error) {
 	try := attempt{c.caller.Pid, f.path()}
-	if w, ok := take[*writeHandle](&f.server.retries, try); ok {
+	if w, ok := take[*openedDraft](&f.server.retries, try); ok {
 		return w.Draft, nil
 	}
 	d, err := f.server.writer.Edit(c, try.path, intent)
@@ -79,7 +72,7 @@ func (f *fileNode) openDraft(c *call, intent staging.Intent, rights uint32) (*st
 	return d, nil
 }
 
-func (f *fileNode) openToWrite(c *call, flags uint32) (*writeHandle, syscall.Errno) {
+func (f *fileNode) openToWrite(c *call, flags uint32) (*writeDescriptor, syscall.Errno) {
 	rights := uint32(mayWrite)
 	if flags&syscall.O_ACCMODE != syscall.O_WRONLY {
 		rights |= mayRead
@@ -91,27 +84,14 @@ func (f *fileNode) openToWrite(c *call, flags uint32) (*writeHandle, syscall.Err
 	if status != 0 {
 		return nil, status
 	}
-	if err := w.Truncate(0); err != nil {
-		f.closeWriter(w)
+	if err := w.draft.Truncate(0); err != nil {
+		w.close()
 		return nil, errno(err)
 	}
 	return w, 0
 }
 
-func (f *fileNode) closeWriter(w *writeHandle) {
-	_, _, dirty := w.Describe()
-	f.file.CloseWriter(w.Draft, func() {
-		if f.file.Draft() == w.Draft {
-			f.node.Store(w.Node())
-		}
-		f.folder().changes.Add(1)
-	})
-	if dirty {
-		f.published()
-	}
-}
-
-// publish runs a step that may publish the draft.
+// publish takes a step that may publish the draft.
 func (f *fileNode) publish(d *staging.Draft, step func() error) syscall.Errno {
 	if _, _, dirty := d.Describe(); dirty {
 		defer f.published()
@@ -130,37 +110,10 @@ func (f *fileNode) published() {
 func (f *fileNode) keepForReaders(c *call) (done func()) {
 	if f.current().Draft == nil && f.file.InUse() {
 		if w, status := f.edit(c, staging.Keep, 0); status == 0 {
-			return func() { f.closeWriter(w) }
+			return w.close
 		}
 	}
 	return func() {}
-}
-
-func (f *fileNode) Write(_ context.Context, handle fs.FileHandle, p []byte, off int64) (uint32, syscall.Errno) {
-	if err := handle.(*writeHandle).WriteAt(p, off); err != nil {
-		return 0, errno(err)
-	}
-	return uint32(len(p)), 0
-}
-
-// Allocate sets no room aside. The C library's stand-in for it would write to every page.
-func (f *fileNode) Allocate(_ context.Context, handle fs.FileHandle, off, size uint64, mode uint32) syscall.Errno {
-	w := handle.(*writeHandle)
-	switch end := int64(off + size); {
-	case mode&^unix.FALLOC_FL_KEEP_SIZE != 0:
-		return syscall.EOPNOTSUPP
-	case mode == 0 && end > w.Node().Size:
-		return errno(w.Truncate(end))
-	}
-	return 0
-}
-
-// Flush comes with every close. It ignores signals, and so publishes what a killed writer wrote.
-func (f *fileNode) Flush(_ context.Context, handle fs.FileHandle) syscall.Errno {
-	if w, ok := handle.(*writeHandle); ok {
-		return f.publish(w.Draft, w.Flush)
-	}
-	return 0
 }
 
 // Fsync publishes the file, whichever descriptor asks.
@@ -200,8 +153,8 @@ func (f *fileNode) Setattr(
 
 // truncate without a descriptor publishes at once, since no close will follow.
 func (f *fileNode) truncate(c *call, handle fs.FileHandle, size int64) syscall.Errno {
-	if w, ok := handle.(*writeHandle); ok {
-		return errno(w.Truncate(size))
+	if w, ok := handle.(*writeDescriptor); ok {
+		return errno(w.draft.Truncate(size))
 	}
 	intent := staging.Update
 	if size == 0 {
@@ -211,11 +164,11 @@ func (f *fileNode) truncate(c *call, handle fs.FileHandle, size int64) syscall.E
 	if status != 0 {
 		return status
 	}
-	defer f.closeWriter(w)
-	if err := w.Truncate(size); err != nil {
+	defer w.close()
+	if err := w.draft.Truncate(size); err != nil {
 		return errno(err)
 	}
-	return f.publish(w.Draft, w.Sync)
+	return f.publish(w.draft, w.draft.Sync)
 }
 
 // overwrite makes a real file under a view's name, and has the kernel look the name up again to find it.
