@@ -20,6 +20,10 @@ type Suite struct {
 	// Decompress, if set, undoes the compression of a whole file, and returns any other file as it is.
 	// It returns damage, as a *format.Error, along with the bytes before it.
 	Decompress func(path string, data []byte) ([]byte, error)
+	// EndsAnywhere means that a file which is cut short may look whole, as text does.
+	EndsAnywhere bool
+	// Allows, if set, tells whether bad input may give an error that is not damage.
+	Allows func(error) bool
 }
 
 func (s Suite) cases(tb testing.TB) []Case {
@@ -113,6 +117,9 @@ func (s Suite) survive(t *testing.T, data []byte, req format.Request) {
 	})
 	if caught, ok := errors.AsType[*panics.Error](err); ok {
 		t.Fatalf("%v\n%s", caught, caught.Stack)
+	}
+	if s.Allows != nil && s.Allows(err) {
+		err = nil
 	}
 	if err != nil && !format.IsDamage(err) && !errors.Is(err, errLongView) && !errors.Is(err, format.ErrLimit) {
 		t.Fatalf("the error is not a *format.Error: %v", err)

@@ -40,7 +40,9 @@ func (s Suite) Verify(t testing.TB, data []byte) []byte {
 	v.salvage()
 	v.failures()
 	v.panics()
-	v.truncations()
+	if !s.EndsAnywhere {
+		v.truncations()
+	}
 	return v.view
 }
 
