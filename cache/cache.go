@@ -84,7 +84,7 @@ func (c *Cache) Get(key Key, class Class) ([]byte, bool) {
 
 // Put keeps value under key. It counts as a miss, since the value had to be made.
 func (c *Cache) Put(key Key, class Class, value []byte) {
-	unsaved := c.disk != nil && class != Volatile
+	unsaved := c.disk.takes(class)
 	c.insert(&entry{key: key, class: class, value: value, unsaved: unsaved}, &c.stats.Misses)
 	if unsaved {
 		c.idle.Reset(idleDelay)
@@ -155,9 +155,6 @@ func (c *Cache) Release(n int) {
 	defer c.mu.Unlock()
 	c.reserved -= int64(n)
 }
-
-// HasDisk tells whether values can outlive the process.
-func (c *Cache) HasDisk() bool { return c.disk != nil }
 
 // Stats reports the cache's use. Hits and misses leave Index values out.
 func (c *Cache) Stats() Stats {

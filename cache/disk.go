@@ -29,6 +29,8 @@ const (
 type Disk struct {
 	dir     string
 	shelves map[Class]*shelf
+	// onlyIndexes keeps new Data off the disk.
+	onlyIndexes bool
 	// patience counts the microseconds that readers may still wait for spills.
 	patience *rate.Limiter
 }
@@ -71,6 +73,14 @@ func makePrivate(dir string) error {
 		return os.Chmod(dir, 0o700)
 	}
 	return nil
+}
+
+// KeepOnlyIndexes suits a process that decodes for the indexes' sake. Call it before any other use.
+func (d *Disk) KeepOnlyIndexes() { d.onlyIndexes = true }
+
+// takes tells whether values of a class are written to d, which may be nil.
+func (d *Disk) takes(class Class) bool {
+	return d != nil && (class == Index || class == Data && !d.onlyIndexes)
 }
 
 func (d *Disk) shelf(class Class) *shelf {

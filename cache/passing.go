@@ -25,7 +25,7 @@ type passed struct {
 // It stays in memory for as long as the disk is behind.
 func (c *Cache) Pass(key Key, value []byte) {
 	c.Put(key, Data, value)
-	if c.disk == nil || c.disk.shelf(Data).budget < c.budget {
+	if !c.disk.takes(Data) || c.disk.shelf(Data).budget < c.budget {
 		return
 	}
 	c.mu.Lock()

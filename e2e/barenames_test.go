@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"tuskfs/store/storetest"
-	"tuskfs/vfs"
+	"tuskfs/vfs/statistics"
 )
 
 // copiers copy the folder $1 into the working folder, and pass over or refuse a name that is taken.
@@ -91,7 +91,7 @@ func TestViewsOnAWritableMount(t *testing.T) {
 		same(t, name, string(w.Read(t, name)), "1\n")
 	}
 	same(t, "a test after a reader", w.Shell(t, `cat f.gz.txt; [ -e f.gz.txt ] || echo free`), "1\nfree\n")
-	advice := func(p vfs.Problem) bool { return strings.Contains(p.Cause, "use f.gz@.txt or .views/f.gz.txt") }
+	advice := func(p statistics.Problem) bool { return strings.Contains(p.Cause, "use f.gz@.txt or .views/f.gz.txt") }
 	same(t, "the status gives advice", slices.ContainsFunc(w.Status(t).Errors, advice), true)
 	same(t, "the log says so at the start", strings.Contains(w.Log(t), "FILE@.jsonl"), true)
 

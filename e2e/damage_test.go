@@ -14,7 +14,7 @@ import (
 
 	"tuskfs/decoders/formattest"
 	"tuskfs/store/storetest"
-	"tuskfs/vfs"
+	"tuskfs/vfs/statistics"
 )
 
 // A wreck is a file with one flipped bit, on a site.
@@ -117,7 +117,7 @@ func (w wreck) testReports(t *testing.T) {
 	cause := fmt.Sprintf("bad checksum at byte %d", w.offset)
 	named := "/reported: " + cause
 
-	if !slices.ContainsFunc(w.Status(t).Errors, func(p vfs.Problem) bool { return strings.Contains(p.Cause, named) }) {
+	if !slices.ContainsFunc(w.Status(t).Errors, func(p statistics.Problem) bool { return strings.Contains(p.Cause, named) }) {
 		t.Errorf("the status lacks %q: %+v", named, w.Status(t).Errors)
 	}
 	same(t, "the log names it", strings.Contains(w.Log(t), named), true)

@@ -13,7 +13,7 @@ import (
 
 	"tuskfs/e2e/cluster"
 	"tuskfs/mount"
-	"tuskfs/vfs"
+	"tuskfs/vfs/statistics"
 )
 
 // A daemon is `tuskfs mount --foreground` as a process of its own. Its test fails unless it ends cleanly.
@@ -33,7 +33,7 @@ type daemon struct {
 
 // A daemonStatus is what a daemon reports of itself.
 type daemonStatus struct {
-	vfs.Stats
+	statistics.Summary
 	PID        int   `json:"pid"`
 	Goroutines int   `json:"goroutines"`
 	HeapBytes  int64 `json:"heap_bytes"`

@@ -3,7 +3,6 @@ package e2e
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -19,7 +18,9 @@ import (
 	"time"
 
 	"tuskfs/e2e/cluster"
+	"tuskfs/store/local"
 	"tuskfs/store/storetest"
+	"tuskfs/vfs/indexshare/envelope"
 )
 
 // indexedRecords make a source of some 8 MB, of which a tail needs a small part.
@@ -105,7 +106,7 @@ func TestIndexResumes(t *testing.T) {
 			first := s.tuskfs(t, "index", "--cache-dir", cacheDir, s.Source)
 			wait := launch(t, first)
 			eventually(t, "an index of several splits is on disk", func() bool {
-				return slices.ContainsFunc(must(filepath.Glob(cacheDir+"/*/index/*"))(t), func(name string) bool {
+				return slices.ContainsFunc(must(filepath.Glob(cacheDir+"/*/index/*/*"))(t), func(name string) bool {
 					info, err := os.Stat(name)
 					return err == nil && info.Size() > 150
 				})
@@ -185,11 +186,13 @@ func TestIndexIsShared(t *testing.T) {
 	refuses(t, s.tuskfs(t, "index", "--user=bob", flag, s.Source+"/a"), 1, "cannot share", "mode 1777")
 }
 
-// forge returns an entry for the key that a file is named after, with the value of another.
-func forge(t *testing.T, name string, other []byte) []byte {
-	value := other[:len(other)-sha256.Size]
-	sum := sha256.Sum256(slices.Concat(must(hex.DecodeString(path.Base(name)))(t), value))
-	return slices.Concat(value, sum[:])
+// secretOf returns what a reader of a source with these bytes can work out.
+func secretOf(t *testing.T, source []byte) envelope.Secret {
+	dir := t.TempDir()
+	check(t, os.WriteFile(dir+"/f", source, 0o600))
+	file := must(must(local.New(dir))(t).Open(t.Context(), "/f"))(t)
+	defer file.Close()
+	return must(envelope.SecretOf(t.Context(), file))(t)
 }
 
 func TestIndexTrust(t *testing.T) {
@@ -206,7 +209,10 @@ func TestIndexTrust(t *testing.T) {
 	sizeFor("alice", indexDir, "/a")
 	sizeFor("alice", elsewhere, "/shorter")
 	name := s.entries(t, indexDir)[0].PathSuffix
-	good, foreign := s.hdfs.Get(t, name), s.hdfs.Get(t, s.entries(t, elsewhere)[0].PathSuffix)
+	foreignName := s.entries(t, elsewhere)[0].PathSuffix
+	good, foreign := s.hdfs.Get(t, name), s.hdfs.Get(t, foreignName)
+	forge := func(index []byte) []byte { return secretOf(t, data.source).Seal(path.Base(name), index) }
+	forged := forge(secretOf(t, shorter.source).Open(path.Base(foreignName), foreign))
 	plant := func(entry []byte, owner string, mode os.FileMode) {
 		s.hdfs.Put(t, name, entry, cluster.Mode(mode))
 		s.hdfs.Chown(t, name, owner, "staff")
@@ -216,18 +222,18 @@ func TestIndexTrust(t *testing.T) {
 		mode        os.FileMode
 		entry       []byte
 	}{
-		{"a stranger's", "mallory", 0o644, forge(t, name, foreign)},
-		{"writable by others", "alice", 0o664, forge(t, name, foreign)},
+		{"a stranger's", "mallory", 0o644, forged},
+		{"writable by others", "alice", 0o664, forged},
 		{"another source's", "alice", 0o644, foreign},
 		{"changed", "alice", 0o644, slices.Concat(foreign[:len(foreign)-sha256.Size], good[len(good)-sha256.Size:])},
 		{"cut", "alice", 0o644, good[:10]},
-		{"nonsense", "alice", 0o644, forge(t, name, storetest.Data(1, 100))},
+		{"nonsense", "alice", 0o644, forge(storetest.Data(1, 100))},
 	} {
 		plant(c.entry, c.owner, c.mode)
 		same(t, "the size with an entry that is "+c.what, sizeFor(fmt.Sprint("user", i), indexDir, "/a"), len(data.view))
 	}
 
-	plant(forge(t, name, foreign), "alice", 0o644)
+	plant(forged, "alice", 0o644)
 	s.Flags = []string{"--user=alice", "--index-dir", s.proxy.URL(indexDir)}
 	s.Start(t)
 	if result := attempt(t, shell(t, s.Dir, "tail -n 1 a.jsonl")); result.Code == 0 {

@@ -14,6 +14,7 @@ import (
 	"tuskfs/e2e/cluster"
 	"tuskfs/store/local"
 	"tuskfs/vfs"
+	"tuskfs/vfs/inputsplit"
 )
 
 // A splitJob is a question to Hadoop's getSplits.
@@ -48,13 +49,13 @@ func readHadoopSplits(t *testing.T) (answers hadoopSplits) {
 }
 
 // plan splits a local folder as if it had the job's block size, which HDFS would not always allow.
-func (job splitJob) plan(t *testing.T, dir string) []vfs.Split {
+func (job splitJob) plan(t *testing.T, dir string) []inputsplit.Split {
 	files := vfs.New(must(local.New("/"))(t), vfs.Options{Cache: cache.New(1<<20, nil)})
 	inputs := must(files.Inputs(t.Context(), dir))(t)
 	for i := range inputs {
 		inputs[i].BlockSize = job.BlockSize
 	}
-	return slices.Collect(vfs.Splits(inputs, job.NumSplits, job.MinSize))
+	return slices.Collect(inputsplit.Splits(inputs, job.NumSplits, job.MinSize))
 }
 
 func TestSplitsAreHadoops(t *testing.T) {
@@ -102,14 +103,14 @@ func TestSplitViewsHoldHadoopsLines(t *testing.T) {
 
 func TestSplitsRankHosts(t *testing.T) {
 	t.Parallel()
-	var in vfs.Input
+	var in inputsplit.Input
 	check(t, json.Unmarshal([]byte(`{"Size": 300, "BlockSize": 100, "Splittable": true, "Blocks": [
 		{"offset": 0, "length": 100, "hosts": ["a", "b"]},
 		{"offset": 100, "length": 100, "hosts": ["c", "b"]},
 		{"offset": 200, "length": 100, "hosts": ["d", "e"]}]}`), &in))
 	for minSize, want := range map[int64]string{1: "[a b][c b][d e]", 130: "[b a][c b][d e]", 170: "[b a][d e]"} {
 		got := ""
-		for split := range vfs.Splits([]vfs.Input{in}, 1, minSize) {
+		for split := range inputsplit.Splits([]inputsplit.Input{in}, 1, minSize) {
 			got += fmt.Sprint(split.Hosts)
 		}
 		same(t, fmt.Sprint("hosts with splits of ", minSize), got, want)
@@ -131,7 +132,7 @@ func TestSplitsOnHDFS(t *testing.T) {
 		var views, wholes []string
 		listing := succeed(t, command(t, binary(t), append([]string{"splits", c.URL(dir) + "/"}, flags...)...))
 		for line := range strings.Lines(listing) {
-			var split vfs.Split
+			var split inputsplit.Split
 			check(t, json.Unmarshal([]byte(line), &split))
 			same(t, "the hosts in "+line, len(split.Hosts), int(min(split.Length, 1)))
 			if views = append(views, split.View); split.Start == 0 {

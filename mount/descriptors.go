@@ -31,7 +31,7 @@ var (
 // A readDescriptor reads the stored file, until somebody opens that for writing.
 type readDescriptor struct {
 	node   *fileNode
-	handle *vfs.FileHandle
+	handle vfs.File
 }
 
 func (d *readDescriptor) Read(request context.Context, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
@@ -47,13 +47,11 @@ func (d *readDescriptor) Read(request context.Context, p []byte, off int64) (fus
 			return nil, syscall.ESTALE
 		}
 	}
-	if loan, err := h.Lend(ctx, p, off); err != nil {
+	loan, err := h.Lend(ctx, p, off)
+	if err != nil {
 		return nil, errno(err)
-	} else if loan != nil {
-		return lent{fuse.ReadResultVector(loan.Slices), loan}, 0
 	}
-	n, err := h.ReadAt(ctx, p, off)
-	return readResult(p[:n], err)
+	return lent{fuse.ReadResultVector(loan.Slices), loan}, 0
 }
 
 // A lent result goes to the kernel straight from the read-ahead's buffers. go-fuse calls Done after the reply.
@@ -75,7 +73,7 @@ func readResult(data []byte, err error) (fuse.ReadResult, syscall.Errno) {
 func (d *readDescriptor) Release(context.Context) syscall.Errno {
 	f := d.node
 	f.mu.Lock()
-	f.handles = slices.DeleteFunc(f.handles, func(other *vfs.FileHandle) bool { return other == d.handle })
+	f.handles = slices.DeleteFunc(f.handles, func(other vfs.File) bool { return other == d.handle })
 	f.mu.Unlock()
 	d.handle.Close()
 	f.file.Leave()

@@ -76,7 +76,7 @@ func (d *dirNode) child(ctx *call, name string, node *vfs.Node, since uint64, ou
 	}
 	valid := c.describe(&out.Attr)
 	out.SetAttrTimeout(valid)
-	if node.View == nil { // A view's name must be looked up again whenever its answer depends on the caller.
+	if !node.IsView { // A view's name must be looked up again whenever its answer depends on the caller.
 		valid = d.validity(node)
 	}
 	out.SetEntryTimeout(valid)
@@ -96,7 +96,7 @@ func (d *dirNode) newChild(ctx *call, name string, node *vfs.Node) child {
 	switch {
 	case node.Mode.IsDir():
 		c = &dirNode{}
-	case node.View != nil:
+	case node.IsView:
 		c = &viewNode{thread: ctx.caller.Pid}
 	default:
 		c = &fileNode{}

@@ -104,7 +104,7 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 	}
 	out.SetTimes(&accessed, &node.ModTime, &node.ModTime)
 	setSize(out, max(node.Size, 0))
-	if out.Blksize = ioSize; node.View != nil {
+	if out.Blksize = ioSize; node.IsView {
 		out.Blksize = maxRequest // an unsized view has no read-ahead in the kernel, so each read is a round trip
 	}
 	return e.validity(node)
@@ -113,7 +113,7 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 // validity tells how long the kernel may keep a node. On a writable mount a view may change at any time,
 // and its name does not exist for every caller.
 func (e *entry) validity(node *vfs.Node) time.Duration {
-	if node.View != nil && e.server.writer != nil {
+	if node.IsView && e.server.writer != nil {
 		return 0
 	}
 	return max(time.Until(node.Expires), 0)
@@ -146,7 +146,7 @@ func (e *entry) Access(request context.Context, mask uint32) syscall.Errno {
 	ctx := begin(request)
 	defer ctx.end()
 	node := e.Operations().(child).current()
-	if mask&unix.W_OK != 0 && node.Draft == nil && node.View == nil && e.server.writer != nil {
+	if mask&unix.W_OK != 0 && node.Draft == nil && !node.IsView && e.server.writer != nil {
 		if err := e.server.writer.CheckWrite(ctx, e.path()); err != nil {
 			return errno(err)
 		}

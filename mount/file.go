@@ -27,7 +27,7 @@ type fileNode struct {
 	file staging.File
 
 	mu      sync.Mutex
-	handles []*vfs.FileHandle
+	handles []vfs.File
 }
 
 var (
@@ -63,7 +63,7 @@ func (f *fileNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.A
 }
 
 // follow renews the attributes of a file that is open, and so keeps them whatever the store says, or fails to say.
-func (f *fileNode) follow(ctx context.Context, h *vfs.FileHandle) {
+func (f *fileNode) follow(ctx context.Context, h vfs.File) {
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()
 	h.Follow(ctx, f.path())
@@ -72,7 +72,7 @@ func (f *fileNode) follow(ctx context.Context, h *vfs.FileHandle) {
 	}
 }
 
-func (f *fileNode) anyHandle() *vfs.FileHandle {
+func (f *fileNode) anyHandle() vfs.File {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.handles) == 0 {
@@ -99,7 +99,7 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	if status != 0 {
 		return nil, 0, status
 	}
-	d := &readDescriptor{f, h.(*vfs.FileHandle)}
+	d := &readDescriptor{f, h}
 	f.file.Enter()
 	f.mu.Lock()
 	defer f.mu.Unlock()

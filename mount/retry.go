@@ -31,9 +31,9 @@ type attempt struct {
 }
 
 // open opens the entry's file, if that is still the entry's version.
-func (e *entry) open(c *call) (vfs.Handle, syscall.Errno) {
+func (e *entry) open(c *call) (vfs.File, syscall.Errno) {
 	try := attempt{c.caller.Pid, e.path()}
-	h, ok := take[vfs.Handle](&e.server.retries, try)
+	h, ok := take[vfs.File](&e.server.retries, try)
 	if !ok {
 		var err error
 		if h, err = e.server.fs.Open(c, try.path); errno(err) == syscall.EISDIR {

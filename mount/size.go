@@ -48,7 +48,7 @@ func (v *viewNode) learn(size int64) *extent {
 }
 
 // measure finds the exact size, which may decode the whole view.
-func (v *viewNode) measure(ctx context.Context, h *vfs.ViewHandle) syscall.Errno {
+func (v *viewNode) measure(ctx context.Context, h vfs.File) syscall.Errno {
 	if v.extent.Load() != nil {
 		return 0
 	}
@@ -129,10 +129,10 @@ func (v *viewNode) renew(c *call) (*sharedView, syscall.Errno) {
 // needOf tells what a caller needs to know of the view's size.
 func (v *viewNode) needOf(c *call) need {
 	node := v.current()
-	if v.server.options.ExactSizes && !node.View.Stream {
+	if v.server.options.ExactSizes && !node.Stream {
 		return exactSize
 	}
-	return needOf(c, node.Name, node.View.Stream)
+	return needOf(c, node.Name, node.Stream)
 }
 
 // answerSize returns a guess that will do for this caller, or else sizes the view and returns vfs.Unsized.
@@ -156,7 +156,7 @@ func (v *viewNode) answerSize(c *call, shared *sharedView, seeking bool) (guess 
 		defer shared.release()
 	}
 	if needs == exactSize {
-		return vfs.Unsized, v.measure(c, shared.ViewHandle)
+		return vfs.Unsized, v.measure(c, shared.File)
 	}
 	if _, err := shared.ReadAt(c, make([]byte, 1), 0); errors.Is(err, io.EOF) {
 		return 0, 0

@@ -36,7 +36,7 @@ type openViews struct {
 
 // A sharedView is a handle that is closed when its last user releases it.
 type sharedView struct {
-	*vfs.ViewHandle
+	vfs.File
 	views *openViews
 	users int // guarded by views.mu
 }
@@ -48,7 +48,7 @@ func (v *viewNode) acquire(c *call) (*sharedView, syscall.Errno) {
 		return nil, status
 	}
 	node, views := h.Node(), &v.server.views
-	if !v.server.owners.allow(c, mayRead, node.View.Uses...) {
+	if !v.server.owners.allow(c, mayRead, node.Uses...) {
 		h.Close()
 		return nil, syscall.EACCES
 	}
@@ -57,7 +57,7 @@ func (v *viewNode) acquire(c *call) (*sharedView, syscall.Errno) {
 	if shared != nil && shared.Node().Same(node) {
 		defer h.Close()
 	} else {
-		shared = &sharedView{ViewHandle: h.(*vfs.ViewHandle), views: views}
+		shared = &sharedView{File: h, views: views}
 		views.byID[node.ID] = shared
 	}
 	defer views.mu.Unlock()
@@ -79,12 +79,12 @@ func (v *viewNode) acquireOpen() *sharedView {
 
 func (s *sharedView) release() {
 	s.views.mu.Lock()
-	h := s.ViewHandle
+	h := s.File
 	if s.users--; s.users == 0 {
 		if s.views.byID[h.Node().ID] == s {
 			delete(s.views.byID, h.Node().ID)
 		}
-		s.ViewHandle = nil // An inode may point here for long.
+		s.File = nil // An inode may point here for long.
 		defer h.Close()
 	}
 	s.views.mu.Unlock()
@@ -111,13 +111,13 @@ func (v *viewNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 
 // openFlags keeps a view out of the page cache until it is an ordinary file.
 func (v *viewNode) openFlags(c *call, shared *sharedView) (uint32, syscall.Errno) {
-	view := v.current().View
+	view := v.current()
 	if view.Stream || !v.server.kernel.mapsDirectIO && v.extent.Load() == nil {
 		switch needs := v.needOf(c); {
 		case view.Stream && (needs == noSize || needs == refusal):
 			return fuse.FOPEN_DIRECT_IO | fuse.FOPEN_NONSEEKABLE, 0
 		case needs == exactSize && !v.server.kernel.mapsDirectIO: // The caller may want to map it.
-			if status := v.measure(c, shared.ViewHandle); status != 0 {
+			if status := v.measure(c, shared.File); status != 0 {
 				return 0, status
 			}
 		}

@@ -41,7 +41,7 @@ func (d *viewDescriptor) Read(request context.Context, p []byte, off int64) (fus
 	n, err := d.shared.ReadAt(ctx, p, off)
 	skipped := d.position.Swap(off+int64(n)) < off
 	if errors.Is(err, io.EOF) || vfs.Damaged(err) {
-		_ = d.node.measure(ctx, d.shared.ViewHandle) // Nothing is left to decode, and a later stat can try again.
+		_ = d.node.measure(ctx, d.shared.File) // Nothing is left to decode, and a later stat can try again.
 	}
 	if !vfs.Damaged(err) {
 		return readResult(p[:n], err)
@@ -69,7 +69,7 @@ func (d *viewDescriptor) readPages(c *call, p []byte, off int64) (fuse.ReadResul
 func (d *viewDescriptor) Lseek(request context.Context, off uint64, whence uint32) (uint64, syscall.Errno) {
 	ctx := begin(request)
 	defer ctx.end()
-	if status := d.node.measure(ctx, d.shared.ViewHandle); status != 0 {
+	if status := d.node.measure(ctx, d.shared.File); status != 0 {
 		return 0, status
 	}
 	switch size := uint64(d.node.extent.Load().size()); {

@@ -1,23 +1,30 @@
-// Package vfs is the namespace that tuskfs shows: a store's own files, and views of them that open by name.
+// Package vfs is the namespace of one user: a store's own files, and views of them that open by name.
 //
 // It knows nothing of the kernel. Paths are those of package store, and everything is safe for concurrent use.
 package vfs
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
 	"log/slog"
+	"os"
+	"syscall"
 	"time"
 
 	"tuskfs/cache"
 	"tuskfs/decoders/message"
-	"tuskfs/encoders"
 	"tuskfs/store"
-	"tuskfs/vfs/lazy"
+	"tuskfs/vfs/indexshare"
+	"tuskfs/vfs/source"
 	"tuskfs/vfs/staging"
+	"tuskfs/vfs/statcache"
+	"tuskfs/vfs/statistics"
+	"tuskfs/vfs/view"
+	"tuskfs/vfs/view/lazy"
+	"tuskfs/vfs/view/name"
 )
-
-// indexVersion changes whenever a decoder cuts other splits or a stored entry changes its layout.
-const indexVersion = 1
 
 // Options configure an FS. Only Cache is required.
 type Options struct {
@@ -28,53 +35,62 @@ type Options struct {
 	ListViews bool
 	// Messages holds the protobuf messages that @message can name, beside the built-in ones.
 	Messages *message.Registry
-	// Sharing, if set, exchanges indexes with other machines.
-	Sharing *Sharing
-	// IndexOnly suits an FS that is there to make indexes: decoded data stays off the disk.
-	IndexOnly bool
+	// Share, if set, exchanges indexes with other machines.
+	Share *indexshare.Share
 	// Release names the program's version. Two releases share no cache entries.
 	Release string
 	Log     *slog.Logger
+	// Notify, if set, is told of each problem that fails no call. The log has them too.
+	Notify func(error)
 }
 
 // An FS is a store with views.
 type FS struct {
 	store     store.Store
-	meta      *metadata
-	cache     *cache.Cache
-	views     *lazy.Pool
-	messages  *message.Registry
+	sources   *source.Opener
+	views     *view.Maker
 	listViews bool
-	sharing   *Sharing
-	indexOnly bool
-	// root is the key that all others derive from.
-	root    cache.Key
-	journal *journal
 	// drafts is nil unless the FS is writable.
 	drafts *staging.Area
 }
 
-// New returns the namespace of st. The caller closes the store and the cache after the last Handle.
+// New returns the namespace of st. The caller closes the store and the cache after the last File.
 func New(st store.Store, o Options) *FS {
-	if o.Messages == nil {
-		o.Messages = &message.Registry{}
+	identity := st.Identity()
+	if o.Share != nil {
+		// Shared keys are the same for every user. Opening a source proves the right to what is kept under them.
+		identity.User = ""
 	}
-	if o.Log == nil {
-		o.Log = slog.New(slog.DiscardHandler)
+	sources := &source.Opener{
+		StatCache:  statcache.New(st, o.MetadataTTL),
+		Cache:      o.Cache,
+		Statistics: statistics.New(cmp.Or(o.Log, slog.New(slog.DiscardHandler)), o.Notify),
+		Root:       view.RootKey(o.Release, identity),
 	}
-	return &FS{
-		store:     st,
-		meta:      newMetadata(st, o.MetadataTTL),
-		cache:     o.Cache,
-		views:     lazy.NewPool(o.Cache),
-		messages:  o.Messages,
-		listViews: o.ListViews,
-		sharing:   o.Sharing,
-		indexOnly: o.IndexOnly,
-		root:      cache.Key{}.With(indexVersion, encoders.Version, o.Release, o.Sharing.identity(st)),
-		journal:   newJournal(o.Log),
-	}
+	return &FS{store: st, sources: sources, listViews: o.ListViews, views: &view.Maker{
+		Opener: sources, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
+		Messages: cmp.Or(o.Messages, &message.Registry{}),
+	}}
 }
+
+// User returns the store's name for the user.
+func (fs *FS) User() string { return fs.store.Identity().User }
 
 // Usage reports the store's capacity.
 func (fs *FS) Usage(ctx context.Context) (store.Usage, error) { return fs.store.Usage(ctx) }
+
+// Stats returns the present statistics.
+func (fs *FS) Stats() statistics.Summary { return fs.sources.Statistics.Summary(fs.sources.Cache) }
+
+// report records err unless its errno tells the whole story, and returns it.
+func report(ctx context.Context, to *statistics.Recorder, path string, err error) error {
+	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
+		return err
+	}
+	_, explained := errors.AsType[*name.Error](err)
+	obvious := errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.EISDIR)
+	if explained || !obvious {
+		to.Failure(path, err)
+	}
+	return err
+}

@@ -62,7 +62,7 @@ func (s *site) remount(cacheDir string) *site {
 
 func (s *site) put(name, data string) { s.Folder.Put(s.t, "/"+name, []byte(data)) }
 
-func (s *site) open(name string) vfs.Handle {
+func (s *site) open(name string) vfs.File {
 	s.t.Helper()
 	h, err := s.Open(s.t.Context(), "/"+name)
 	if err != nil {
@@ -81,7 +81,7 @@ func (s *site) try(name string) (string, error) {
 	return readHandle(s.t, h)
 }
 
-func readHandle(t testing.TB, h vfs.Handle) (string, error) {
+func readHandle(t testing.TB, h vfs.File) (string, error) {
 	text, err := io.ReadAll(handleReader(t, h))
 	return string(text), err
 }
@@ -125,7 +125,7 @@ type readAtFunc func(p []byte, off int64) (int, error)
 
 func (f readAtFunc) ReadAt(p []byte, off int64) (int, error) { return f(p, off) }
 
-func handleReader(t testing.TB, h vfs.Handle) *io.SectionReader {
+func handleReader(t testing.TB, h vfs.File) *io.SectionReader {
 	at := func(p []byte, off int64) (int, error) { return h.ReadAt(t.Context(), p, off) }
 	return io.NewSectionReader(readAtFunc(at), 0, 1<<60)
 }

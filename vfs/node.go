@@ -2,88 +2,61 @@ package vfs
 
 import (
 	"encoding/binary"
-	"time"
 
 	"tuskfs/cache"
 	"tuskfs/store"
 	"tuskfs/vfs/staging"
-	"tuskfs/vfs/viewname"
+	"tuskfs/vfs/statcache"
+	"tuskfs/vfs/view"
 )
 
 // Unsized is the Size of a view whose length is not known yet.
-const Unsized = -1
+const Unsized = view.Unsized
 
-// A Node describes one version of a file, a folder or a view. It never changes.
+// A Node is the attributes of one version of a folder or a file, stored or virtual. It never changes.
 type Node struct {
-	// Info holds the attributes. A view has its source's, with an ID and a Size of its own.
-	store.Info
-	// Expires is when the attributes become too old to show.
-	Expires time.Time
-	// View is nil for the store's own files, and for folders.
-	View *View
+	// A view has its source's Entry, with an ID and a Size of its own.
+	statcache.Entry
+	// IsView marks a file that tuskfs makes, and Stream one of those that is never to be sized.
+	IsView, Stream bool
+	// Uses lists other files and folders that the node's bytes come from. Its reader must be allowed all of them.
+	Uses []store.Info
 	// Draft is set for a file that is being written.
 	Draft *staging.Draft
-	// unpublished marks a draft whose bytes are no stored file's.
-	unpublished bool
-}
 
-// A View is what a Node knows of a view.
-type View struct {
-	// Stream means that the view is never to be sized.
-	Stream bool
-	// Uses lists the files and folders that a whole-folder view is made from. Its reader must be allowed all of them.
-	Uses []store.Info
-
-	// key stands for all that decides the bytes.
-	key cache.Key
-	// class is where the view's size may be kept.
-	class   cache.Class
-	options viewname.Options
+	// version is equal for two nodes with one ID if they have the same bytes. It is nil for unpublished bytes.
+	version any
 }
 
 // Same tells whether two nodes are the same folder, or have the same bytes.
 func (n *Node) Same(other *Node) bool {
-	switch {
-	case n.Draft != nil && n.Draft == other.Draft:
-		return true
-	case n.unpublished || other.unpublished:
-		return false
-	case n.ID != other.ID || n.Mode.IsDir() != other.Mode.IsDir() || (n.View == nil) != (other.View == nil):
-		return false
-	case n.View != nil:
-		return n.View.key == other.View.key
-	default:
-		return n.Mode.IsDir() || n.Version() == other.Version()
+	return n.Draft != nil && n.Draft == other.Draft || n.version != nil && n.ID == other.ID && n.version == other.version
+}
+
+// anyFolder is the version of every folder: a folder stays the same while its entries change.
+type anyFolder struct{}
+
+func storedNode(entry statcache.Entry) *Node {
+	if entry.Mode.IsDir() {
+		return &Node{Entry: entry, version: anyFolder{}}
 	}
+	return &Node{Entry: entry, version: entry.Version()}
 }
 
-func (fs *FS) storedNode(a answer) *Node {
-	return &Node{Info: a.info, Expires: a.asked.Add(fs.meta.ttl)}
-}
-
-// viewNode describes a view, whose name adds suffix to that of its source.
-func (fs *FS) viewNode(source answer, name, suffix string, view *View) *Node {
-	n := fs.storedNode(source)
-	n.Name, n.ID, n.Mode, n.View = name, derivedID(n.ID, suffix), n.Mode&0o666, view
-	n.Size = fs.knownSize(view)
+// viewNode describes a view of a file or folder. suffix tells it from the other views of that.
+func viewNode(v *view.View, of statcache.Entry, name, suffix string) *Node {
+	n := &Node{Entry: of, IsView: true, Stream: v.Stream(), Uses: v.Uses, version: v.Key}
+	n.Name, n.ID, n.Mode, n.Size = name, derivedID(n.ID, suffix), n.Mode&0o666, v.KnownSize()
+	for _, part := range v.Parts() {
+		if part.Info.ModTime.After(n.ModTime) {
+			n.ModTime = part.Info.ModTime
+		}
+	}
 	return n
 }
 
-// derivedID gives a view or a mirrored folder an ID that is the same in every mount, and is no stored file's.
-func derivedID(source uint64, suffix string) uint64 {
-	key := cache.Key{}.With(source, suffix)
+// derivedID gives a virtual node an ID that is the same in every mount, and is no stored file's.
+func derivedID(from uint64, suffix string) uint64 {
+	key := cache.Key{}.With(from, suffix)
 	return binary.BigEndian.Uint64(key[:])>>2 | 1<<63
-}
-
-func (v *View) sizeKey() cache.Key { return v.key.With("size") }
-
-func (fs *FS) knownSize(v *View) int64 {
-	if stored, _ := fs.cache.Get(v.sizeKey(), v.class); len(stored) == 8 && !v.Stream {
-		return int64(binary.BigEndian.Uint64(stored))
-	}
-	return Unsized
-}
-
-func (fs *FS) keepSize(v *View, size int64) {
-	fs.cache.Put(v.sizeKey(), v.class, binary.BigEndian.AppendUint64(nil, uint64(size)))
 }

@@ -12,6 +12,7 @@ import (
 
 	"tuskfs/decoders/message"
 	"tuskfs/vfs"
+	"tuskfs/vfs/statistics"
 )
 
 func TestViewsOfOneFile(t *testing.T) {
@@ -120,7 +121,7 @@ func TestNamesThatAreNoViewSayWhy(t *testing.T) {
 func (s *site) logged(name, cause string) {
 	s.t.Helper()
 	problems := s.Stats().Errors
-	if !slices.ContainsFunc(problems, func(p vfs.Problem) bool {
+	if !slices.ContainsFunc(problems, func(p statistics.Problem) bool {
 		return p.Path == "/"+name && strings.Contains(p.Cause, cause)
 	}) {
 		s.t.Errorf("the log of %s lacks %q: %v", name, cause, problems)

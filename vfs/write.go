@@ -11,6 +11,7 @@ import (
 	"tuskfs/cache"
 	"tuskfs/store"
 	"tuskfs/vfs/staging"
+	"tuskfs/vfs/statcache"
 )
 
 // ErrReadOnly means that a store cannot be written at all.
@@ -20,9 +21,10 @@ var errView = fmt.Errorf("a view can only be overwritten: %w", syscall.EPERM)
 
 // A Writer changes an FS. Once a change has begun, its context no longer stops it.
 type Writer struct {
-	fs    *FS
-	store store.Writable
-	area  *staging.Area
+	fs        *FS
+	store     store.Writable
+	area      *staging.Area
+	statCache *statcache.Cache
 }
 
 // Writer makes the FS writable, with spools in a cache.PrivateFolder. Call it once, before any other use.
@@ -33,10 +35,10 @@ func (fs *FS) Writer(ctx context.Context, private string) (*Writer, error) {
 	}
 	area, err := staging.Open(ctx, st, staging.Options{
 		Dir: filepath.Join(private, "spool"), MakeRoom: func() bool { return cache.Yield(private) },
-		Changed: fs.meta.forget, Failed: fs.journal.record,
+		Changed: fs.sources.StatCache.Forget, Failed: fs.sources.Statistics.Failure,
 	})
 	fs.drafts = area
-	return &Writer{fs: fs, store: st, area: area}, err
+	return &Writer{fs: fs, store: st, area: area, statCache: fs.sources.StatCache}, err
 }
 
 // Close returns once every file has been published, or has failed to be.
@@ -45,11 +47,16 @@ func (w *Writer) Close() error { return w.area.Close() }
 // DraftNode describes a draft as it is now.
 func DraftNode(d *staging.Draft) *Node {
 	info, state, dirty := d.Describe()
-	if state == staging.Settled {
-		return &Node{Info: info}
+	node := expiredNode(info)
+	if state != staging.Settled {
+		if node.Draft = d; dirty || state != staging.Live {
+			node.version = nil
+		}
 	}
-	return &Node{Info: info, Draft: d, unpublished: dirty || state != staging.Live}
+	return node
 }
+
+func expiredNode(info store.Info) *Node { return storedNode(statcache.Entry{Info: info}) }
 
 // findDraft returns the node of the file that is being written at a path, or nil.
 func (fs *FS) findDraft(name string) *Node {
@@ -61,16 +68,19 @@ func (fs *FS) findDraft(name string) *Node {
 	return nil
 }
 
-// listWithDrafts shows the files that are being written, and not their temporary ones.
-func (fs *FS) listWithDrafts(ctx context.Context, dir string) ([]*Node, error) {
-	// A draft that is published meanwhile must be seen in one place or the other.
+// withDrafts adds to a folder's list the files that are being written, and removes their temporary ones.
+func (fs *FS) withDrafts(dir string, list func() ([]*Node, error)) ([]*Node, error) {
+	if fs.drafts == nil {
+		return list()
+	}
+	// A draft that is published meanwhile must be seen in one list or the other.
 	var drafts []*Node
 	taken := map[string]bool{}
 	for _, d := range fs.drafts.In(dir) {
 		node := DraftNode(d)
 		drafts, taken[node.Name] = append(drafts, node), true
 	}
-	nodes, err := fs.list(ctx, dir)
+	nodes, err := list()
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +91,7 @@ func (fs *FS) listWithDrafts(ctx context.Context, dir string) ([]*Node, error) {
 // change makes a change to some paths, unless one lies in a .views folder.
 func (w *Writer) change(ctx context.Context, do func() error, names ...string) error {
 	for _, name := range names {
-		if _, mirror := w.fs.mirrored(ctx, name); mirror {
+		if !w.fs.dirAt(ctx, name).writable() {
 			return errView
 		}
 	}
@@ -92,7 +102,7 @@ func (w *Writer) change(ctx context.Context, do func() error, names ...string) e
 	if errors.Is(err, syscall.ENOTEMPTY) || errors.Is(err, syscall.EEXIST) || errors.Is(err, context.Canceled) {
 		return err // Programs ask for these on purpose.
 	}
-	return w.fs.report(context.WithoutCancel(ctx), names[0], err)
+	return report(context.WithoutCancel(ctx), w.fs.sources.Statistics, names[0], err)
 }
 
 // Create starts a new file, which may take a view's name. The caller closes the draft.
@@ -106,7 +116,7 @@ func (w *Writer) Create(ctx context.Context, name string, perm store.Perm) (d *s
 
 // Edit opens a file for writing. The caller closes the draft.
 func (w *Writer) Edit(ctx context.Context, name string, intent staging.Intent) (d *staging.Draft, err error) {
-	defer w.fs.meta.forget(name) // The draft may show that what is remembered is outdated.
+	defer w.statCache.Forget(name) // The draft may show that what is remembered is outdated.
 	err = w.change(ctx, func() error {
 		d, err = w.area.Edit(ctx, name, intent)
 		return err
@@ -116,7 +126,7 @@ func (w *Writer) Edit(ctx context.Context, name string, intent staging.Intent) (
 
 // CheckWrite fails unless the user may change a stored file or folder.
 func (w *Writer) CheckWrite(ctx context.Context, name string) error {
-	if _, mirror := w.fs.mirrored(ctx, name); mirror {
+	if !w.fs.dirAt(ctx, name).writable() {
 		return syscall.EACCES
 	}
 	return w.store.CheckWrite(ctx, name)
@@ -133,7 +143,7 @@ func (w *Writer) Mkdir(ctx context.Context, name string, perm store.Perm) (*Node
 // Rmdir removes an empty folder.
 func (w *Writer) Rmdir(ctx context.Context, name string) error {
 	return w.change(ctx, func() error {
-		defer w.fs.meta.forgetAll()
+		defer w.statCache.ForgetAll()
 		if info, err := w.store.Stat(ctx, name); err != nil {
 			return err
 		} else if !info.Mode.IsDir() {
@@ -151,11 +161,11 @@ func (w *Writer) Remove(ctx context.Context, name string) error {
 // Rename moves a file or folder. It may take a view's name. With replace it may take a file's or an empty folder's.
 func (w *Writer) Rename(ctx context.Context, from, to string, replace bool) error {
 	return w.change(ctx, func() error {
-		if known, ok := w.fs.meta.recallPath(from); ok && known.err == nil && !known.info.Mode.IsDir() {
-			defer w.fs.meta.forget(from)
-			defer w.fs.meta.forget(to)
+		if known, ok := w.statCache.Cached(from); ok && !known.Mode.IsDir() {
+			defer w.statCache.Forget(from)
+			defer w.statCache.Forget(to)
 		} else {
-			defer w.fs.meta.forgetAll()
+			defer w.statCache.ForgetAll()
 		}
 		return w.explain(ctx, from, w.area.Rename(ctx, from, to, replace))
 	}, from, to)
@@ -163,11 +173,9 @@ func (w *Writer) Rename(ctx context.Context, from, to string, replace bool) erro
 
 // explain turns the store's word that a view's name is missing into a refusal.
 func (w *Writer) explain(ctx context.Context, name string, err error) error {
-	if absent(err) {
-		if t, failed := w.fs.resolve(ctx, name, false, nil); failed == nil {
-			if t.close(); t.node.View != nil {
-				return errView
-			}
+	if statcache.Absent(err) {
+		if node, failed := w.fs.Lookup(ctx, name); failed == nil && node.IsView {
+			return errView
 		}
 	}
 	return err
@@ -176,16 +184,16 @@ func (w *Writer) explain(ctx context.Context, name string, err error) error {
 // Change sets the attributes of the file or folder that node describes. It returns a node for the same bytes:
 // one with the new attributes or, if another client has changed the bytes, an expired one with the old.
 func (w *Writer) Change(ctx context.Context, name string, node *Node, c store.Change) (*Node, error) {
-	if node.View != nil {
+	if node.IsView {
 		return nil, errView
 	}
-	var before Node
+	var before store.Info
 	err := w.change(ctx, func() (err error) {
 		if node.Draft != nil {
 			return node.Draft.Change(ctx, c)
 		}
-		defer w.fs.meta.forget(name)
-		before.Info, err = staging.ChangeStored(w.store, name, node.ID, c)
+		defer w.statCache.Forget(name)
+		before, err = staging.ChangeStored(w.store, name, node.ID, c)
 		return err
 	}, name)
 	if err != nil {
@@ -194,8 +202,8 @@ func (w *Writer) Change(ctx context.Context, name string, node *Node, c store.Ch
 		return DraftNode(node.Draft), nil
 	}
 	after, err := w.fs.Lookup(context.WithoutCancel(ctx), name)
-	if err != nil || !node.Same(&before) || after.ID != node.ID || after.Size != node.Size {
-		return &Node{Info: node.Info}, nil
+	if err != nil || !node.Same(expiredNode(before)) || after.ID != node.ID || after.Size != node.Size {
+		return expiredNode(node.Info), nil
 	}
 	return after, nil
 }

@@ -25,7 +25,7 @@ func catCommand() *cobra.Command {
 }
 
 func cat(ctx context.Context, o *options, urls []string) error {
-	w, err := newWorkspace(ctx, o, newNoticePrinter())
+	w, err := newCommandWorkspace(ctx, o)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ const parallelViews = 8
 
 func indexCommand() *cobra.Command {
 	o := defaultOptions()
-	o.cacheMemory, o.indexOnly = 64*units.MiB, true
+	o.cacheMemory, o.indexing = 64*units.MiB, true
 	command := &cobra.Command{
 		Use:   "index [flags] URL...",
 		Short: "Size and index views ahead of time",
@@ -47,7 +47,7 @@ func index(ctx context.Context, o *options, urls []string) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second signal ends the process
-	w, err := newWorkspace(ctx, o, newNoticePrinter())
+	w, err := newCommandWorkspace(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func index(ctx context.Context, o *options, urls []string) error {
 }
 
 type indexJob struct {
-	place
+	location
 	sourceBytes int64
 }
 
@@ -94,7 +94,7 @@ func (w *workspace) findIndexJobs(ctx context.Context, urls []string) ([]indexJo
 }
 
 // refuseMounted refuses a path in a mount, where views look like files that need no index.
-func refuseMounted(at place) error {
+func refuseMounted(at location) error {
 	if !strings.HasPrefix(at.root, "file:") {
 		return nil
 	}

@@ -21,7 +21,7 @@ type options struct {
 	cacheDisk   byteSize
 	cacheDir    string
 	indexDir    string
-	indexOnly   bool
+	indexing    bool
 	metadataTTL time.Duration
 	metrics     string
 	logFile     string

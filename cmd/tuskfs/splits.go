@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"tuskfs/vfs"
+	"tuskfs/vfs/inputsplit"
 )
 
 func splitsCommand() *cobra.Command {
@@ -36,13 +36,13 @@ Each line's view reads that split, and together the views hold every record exac
 	return command
 }
 
-func findInputs(ctx context.Context, o *options, urls []string) ([]vfs.Input, error) {
-	w, err := newWorkspace(ctx, o, newNoticePrinter())
+func findInputs(ctx context.Context, o *options, urls []string) ([]inputsplit.Input, error) {
+	w, err := newCommandWorkspace(ctx, o)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
-	var all []vfs.Input
+	var all []inputsplit.Input
 	for _, url := range urls {
 		at, err := w.locate(ctx, url)
 		if err != nil {
@@ -60,11 +60,11 @@ func findInputs(ctx context.Context, o *options, urls []string) ([]vfs.Input, er
 	return all, nil
 }
 
-func printSplits(inputs []vfs.Input, count, minSize int64) error {
+func printSplits(inputs []inputsplit.Input, count, minSize int64) error {
 	out := bufio.NewWriter(os.Stdout)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
-	for split := range vfs.Splits(inputs, count, minSize) {
+	for split := range inputsplit.Splits(inputs, count, minSize) {
 		if err := encoder.Encode(split); err != nil {
 			return err
 		}

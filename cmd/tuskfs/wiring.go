@@ -9,12 +9,14 @@ import (
 	"os/user"
 	"path/filepath"
 	"runtime/debug"
+	"sync"
 
 	"tuskfs/cache"
 	"tuskfs/decoders/message"
 	"tuskfs/store"
 	"tuskfs/store/connect"
 	"tuskfs/vfs"
+	"tuskfs/vfs/indexshare"
 )
 
 // headroom is the memory beyond the cache at which the garbage collector works harder. With what lies
@@ -25,11 +27,28 @@ const headroom = 200 << 20
 type workspace struct {
 	options  *options
 	log      *slog.Logger
+	notify   func(error) // or nil
 	cache    *cache.Cache
 	messages *message.Registry
-	indexDir *vfs.IndexDir          // or nil
+	indexDir *indexshare.Folder     // or nil
 	stores   map[string]store.Store // by URL
 	roots    map[string]*vfs.FS     // by URL
+}
+
+// newCommandWorkspace is for a command that reports its own errors, and so has no log. It prints each notice once,
+// although a table reads its source twice.
+func newCommandWorkspace(ctx context.Context, o *options) (*workspace, error) {
+	w, err := newWorkspace(ctx, o, slog.DiscardHandler)
+	if err != nil {
+		return nil, err
+	}
+	var printed sync.Map
+	w.notify = func(notice error) {
+		if _, again := printed.LoadOrStore(notice.Error(), true); !again {
+			complain(notice.Error())
+		}
+	}
+	return w, nil
 }
 
 func newWorkspace(ctx context.Context, o *options, log slog.Handler) (*workspace, error) {
@@ -51,6 +70,9 @@ func newWorkspace(ctx context.Context, o *options, log slog.Handler) (*workspace
 	}
 	if err := w.openIndexDir(ctx); err != nil {
 		return nil, fmt.Errorf("--index-dir: %w", err)
+	}
+	if o.indexing && disk != nil {
+		disk.KeepOnlyIndexes()
 	}
 	w.cache = cache.New(int64(o.cacheMemory), disk)
 	debug.SetMemoryLimit(int64(o.cacheMemory) + headroom)
@@ -82,7 +104,7 @@ func (w *workspace) open(ctx context.Context, url string) (*vfs.FS, error) {
 	}
 	w.roots[url] = vfs.New(st, vfs.Options{
 		Cache: w.cache, MetadataTTL: w.options.metadataTTL, ListViews: w.options.listViews,
-		Sharing: w.sharing(ctx, url), IndexOnly: w.options.indexOnly,
+		Share: w.share(ctx, st, url), Notify: w.notify,
 		Messages: w.messages, Release: release(), Log: w.log,
 	})
 	return w.roots[url], nil

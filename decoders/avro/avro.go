@@ -22,11 +22,12 @@ const (
 
 // Format is the Avro object container format.
 var Format = format.Format{
-	Name:       "avro",
-	Extensions: []string{".avro"},
-	Match:      func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) },
-	Open:       open,
-	Splittable: true,
+	Name:         "avro",
+	Extensions:   []string{".avro"},
+	Match:        func(head []byte) bool { return bytes.HasPrefix(head, []byte(magic)) },
+	Open:         open,
+	Splittable:   true,
+	StableSplits: true,
 }
 
 type file struct {

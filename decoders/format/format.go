@@ -24,6 +24,8 @@ type Format struct {
 	Open func(src Source) (File, error)
 	// Splittable means that Hadoop's reader honours a byte range, and so does Scan.
 	Splittable bool
+	// StableSplits means that splits and their cursors depend on no part of a request but Range and Salvage.
+	StableSplits bool
 	// HasText means that Scan honours Request.AsText, and HasPayload that it honours Request.Payload.
 	HasText, HasPayload bool
 }

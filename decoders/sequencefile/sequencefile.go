@@ -19,10 +19,11 @@ var Format = format.Format{
 	Match: func(head []byte) bool {
 		return len(head) > len(magic) && string(head[:len(magic)]) == magic && head[len(magic)] <= version
 	},
-	Open:       open,
-	Splittable: true,
-	HasText:    true,
-	HasPayload: true,
+	Open:         open,
+	Splittable:   true,
+	HasText:      true,
+	HasPayload:   true,
+	StableSplits: true,
 }
 
 var keyName, valueName = record.NewName("key"), record.NewName("value")

@@ -21,11 +21,12 @@ const (
 
 // Format is the TFRecord format.
 var Format = format.Format{
-	Name:       "tfrecord",
-	Extensions: []string{".tfrecord", ".tfrecords", ".tfrec"},
-	Match:      func(head []byte) bool { return len(head) >= headerSize && intact(head[:headerSize]) },
-	Open:       func(format.Source) (format.File, error) { return file{}, nil },
-	HasPayload: true,
+	Name:         "tfrecord",
+	Extensions:   []string{".tfrecord", ".tfrecords", ".tfrec"},
+	Match:        func(head []byte) bool { return len(head) >= headerSize && intact(head[:headerSize]) },
+	Open:         func(format.Source) (format.File, error) { return file{}, nil },
+	HasPayload:   true,
+	StableSplits: true,
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

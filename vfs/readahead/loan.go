@@ -2,7 +2,8 @@ package readahead
 
 import "context"
 
-// A Loan is the result of a read, partly or wholly in the Reader's own buffers.
+// A Loan is the result of a read, partly or wholly in the Reader's own buffers. One that has only Slices
+// borrows nothing.
 type Loan struct {
 	// Slices holds the bytes in order. Nobody may change them, or use them after Return.
 	Slices [][]byte
@@ -23,6 +24,9 @@ func (l *Loan) CopyTo(p []byte) (n int) {
 // Return ends the loan, and frees the chunks that its stream has left behind.
 func (l *Loan) Return() {
 	r := l.reader
+	if r == nil {
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, c := range l.chunks {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/docker/go-units"
 
-	"tuskfs/vfs"
+	"tuskfs/vfs/statistics"
 )
 
 // A Mount is what stays the same while a daemon runs.
@@ -31,7 +31,7 @@ type Mount struct {
 // A Report is a daemon's state at one moment.
 type Report struct {
 	Mount
-	vfs.Stats
+	statistics.Summary
 	// HitRate is the share of the cache's answers, from 0 to 1, that needed no fetching or decoding.
 	HitRate    float64 `json:"hit_rate"`
 	Goroutines int     `json:"goroutines"`
@@ -39,11 +39,11 @@ type Report struct {
 }
 
 // Report adds the present figures of this process.
-func (m Mount) Report(stats vfs.Stats) Report {
+func (m Mount) Report(stats statistics.Summary) Report {
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
 	return Report{
-		Mount: m, Stats: stats,
+		Mount: m, Summary: stats,
 		HitRate:    share(stats.Cache.Hits, stats.Cache.Hits+stats.Cache.Misses),
 		Goroutines: runtime.NumGoroutine(), HeapBytes: int64(heap[0].Value.Uint64()),
 	}
@@ -86,4 +86,4 @@ func (r Report) WriteText(w io.Writer, escape func(string) string) error {
 	return table.Flush()
 }
 
-func causeAlone(p vfs.Problem) string { return strings.TrimPrefix(p.Cause, p.Path+": ") }
+func causeAlone(p statistics.Problem) string { return strings.TrimPrefix(p.Cause, p.Path+": ") }

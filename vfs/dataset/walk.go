@@ -1,0 +1,152 @@
+// Package dataset turns a folder into a snapshot: the data files under it that a view's options select.
+package dataset
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"tuskfs/store"
+	"tuskfs/vfs/dataset/snapshot"
+	"tuskfs/vfs/inorder"
+	"tuskfs/vfs/source"
+	"tuskfs/vfs/statcache"
+	"tuskfs/vfs/view/name"
+)
+
+// maxParts is the most files and folders that one snapshot may cover.
+const maxParts = 1_000_000
+
+// A Request tells which snapshot is wanted.
+type Request struct {
+	// Path and Info are a folder's, or a single file's.
+	Path    string
+	Info    store.Info
+	Options name.Options
+	// Fresh asks the store, and not the stat cache.
+	Fresh bool
+}
+
+// Open finds the data files under a folder, in bytewise order of their paths. A file is its own one part.
+// An option that does not fit the folder gives a *name.Error.
+func Open(ctx context.Context, sources *source.Opener, r Request) (*snapshot.Snapshot, error) {
+	if !r.Info.Mode.IsDir() {
+		return &snapshot.Snapshot{Parts: []snapshot.Part{{Path: r.Path, Info: r.Info}}}, nil
+	}
+	w := &walk{Request: r, statCache: sources.StatCache}
+	w.found.Uses = []store.Info{r.Info}
+	if err := w.listAll(ctx); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(w.found.Parts, func(a, b snapshot.Part) int { return strings.Compare(a.Path, b.Path) })
+	for _, part := range w.found.Parts {
+		w.found.Keys = appendKeys(w.found.Keys, part.Partitions)
+	}
+	return &w.found, w.checkKeys()
+}
+
+// A walk lists a folder and those below it.
+type walk struct {
+	Request
+	statCache *statcache.Cache
+
+	found snapshot.Snapshot
+	keys  []string // of all partition folders seen
+}
+
+// An entry is a data file, or a folder on the way to some.
+type entry struct {
+	snapshot.Part
+	// above holds the folders on the way, which tell when a symbolic link leads back to one.
+	above []store.Version
+}
+
+// listAll lists level by level, several folders at a time. Partitions that @where rules out are not listed.
+func (w *walk) listAll(ctx context.Context) error {
+	for next := []entry{{Part: snapshot.Part{Path: w.Path}}}; len(next) > 0; {
+		level := next
+		list := func(ctx context.Context, i int) ([]entry, error) { return w.list(ctx, level[i]) }
+		next = nil
+		for entries, err := range inorder.Files(ctx, len(level), list) {
+			if err != nil {
+				return err
+			}
+			if next = w.add(next, entries); len(w.found.Parts)+len(w.found.Uses) > maxParts {
+				return fmt.Errorf("%s holds over %d files; choose a folder below it, or use @where: %w",
+					w.Path, maxParts, syscall.E2BIG)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *walk) list(ctx context.Context, folder entry) ([]entry, error) {
+	if folder.Info.ID != 0 && slices.Contains(folder.above, folder.Info.Version()) {
+		return nil, fmt.Errorf("%s leads back to a folder above it: %w", folder.Path, syscall.ELOOP)
+	}
+	above := append(slices.Clip(folder.above), folder.Info.Version())
+	listing, err := w.statCache.List(ctx, folder.Path, w.Fresh)
+	if statcache.Absent(err) && folder.Path != w.Path {
+		return nil, nil // deleted since its parent was listed
+	}
+	var entries []entry
+	for _, info := range listing.Infos {
+		if name.Hidden(info.Name, info.Mode.IsDir()) {
+			continue
+		}
+		part := snapshot.Part{Path: path.Join(folder.Path, info.Name), Info: info, Partitions: folder.Partitions}
+		if key, value, ok := name.Partition(info.Name); ok && info.Mode.IsDir() {
+			part.Partitions = append(slices.Clip(part.Partitions), snapshot.Partition{Key: key, Value: value})
+		}
+		entries = append(entries, entry{part, above})
+	}
+	return entries, err
+}
+
+// add keeps the selected files among entries, and appends the folders that may hold more to folders.
+func (w *walk) add(folders, entries []entry) []entry {
+	for _, e := range entries {
+		w.keys = appendKeys(w.keys, e.Partitions)
+		switch {
+		case !w.selects(&e.Part):
+		case e.Info.Mode.IsDir():
+			folders, w.found.Uses = append(folders, e), append(w.found.Uses, e.Info)
+		default:
+			w.found.Parts = append(w.found.Parts, e.Part)
+		}
+	}
+	return folders
+}
+
+func appendKeys(keys []string, partitions []snapshot.Partition) []string {
+	for _, partition := range partitions {
+		if !slices.Contains(keys, partition.Key) {
+			keys = append(keys, partition.Key)
+		}
+	}
+	return keys
+}
+
+func (w *walk) selects(part *snapshot.Part) bool {
+	isDir := part.Info.Mode.IsDir()
+	for _, condition := range w.Options.Where {
+		if value, has := part.Value(condition.Key); (has || !isDir) && !condition.Holds(value) {
+			return false
+		}
+	}
+	relative := strings.TrimPrefix(strings.TrimPrefix(part.Path, w.Path), "/")
+	return isDir || w.Options.Match == nil || w.Options.Match.MatchString(relative)
+}
+
+// checkKeys refuses a @where whose key no folder has, which would otherwise select nothing in silence.
+func (w *walk) checkKeys() error {
+	for _, condition := range w.Options.Where {
+		if !slices.Contains(w.keys, condition.Key) {
+			return name.Errorf("no selected folder is a partition by %q; the keys found are %q", condition.Key, w.keys)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,225 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"tuskfs/decoders"
+	"tuskfs/decoders/format"
+	"tuskfs/selection/shape"
+	"tuskfs/vfs/inorder"
+	"tuskfs/vfs/view/lazy"
+	"tuskfs/vfs/view/name"
+)
+
+// allParts is the view of a folder: a header, and then each part.
+type allParts struct {
+	*View
+	// plan learns what the parts must agree on, and returns the header.
+	plan func(context.Context) ([]byte, error)
+	// before[i] counts the records of the parts before i, as far as @rows needs. It is nil without @rows.
+	before []func(context.Context) (int64, error)
+
+	// Set by plan.
+	textTable bool    // a .csv or .tsv view of text parts
+	hasHeader bool    // each of those starts with the same header
+	layout    *layout // shared by the parts, or nil if each lays itself out
+}
+
+func newAllParts(v *View) *allParts {
+	a := &allParts{View: v}
+	a.plan = lazy.Once(a.makePlan)
+	a.countLazily()
+	return a
+}
+
+// open returns the header for 0, and otherwise part i-1.
+func (a *allParts) open(ctx context.Context, i int) (lazy.Content, error) {
+	header, err := a.plan(ctx)
+	if err != nil || i == 0 {
+		return lazy.Bytes(header), err
+	}
+	p, err := a.selectPart(ctx, i-1)
+	if err != nil {
+		return nil, err
+	}
+	var content lazy.Content
+	if p.showsRecords() {
+		content = p.records().encode(a.placing(i - 1))
+	} else {
+		content = someLines(a.textBody(p, i-1), p.options.Rows)
+	}
+	return lazy.WithClose(content, func() {
+		content.Close()
+		p.Close()
+	}), nil
+}
+
+func (a *allParts) placing(i int) placing {
+	at := placing{layout: a.layout}
+	if !a.output.isText() {
+		for _, key := range a.parts.Keys {
+			value, _ := a.parts.Parts[i].Value(key)
+			at.keys, at.values = a.parts.Keys, append(at.values, value)
+		}
+	}
+	return at
+}
+
+func (a *allParts) makePlan(ctx context.Context) (header []byte, err error) {
+	if a.output.Has(name.Table) {
+		if a.textTable, err = a.startsWithText(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if a.textTable {
+		header, err := a.textHeader(ctx)
+		a.hasHeader = len(header) > 0
+		return header, err
+	}
+	if !a.needsSurvey() {
+		return nil, nil
+	}
+	survey, err := a.survey(ctx)
+	if a.layout, err = a.newLayout(survey, err, a.parts.Keys); err != nil {
+		return nil, err
+	}
+	return a.layout.Header(), nil
+}
+
+// startsWithText tells whether the first part that is not empty is text.
+func (a *allParts) startsWithText(ctx context.Context) (bool, error) {
+	for i := range a.parts.Parts {
+		s, err := a.parts.open(ctx, i)
+		if err != nil {
+			return false, err
+		}
+		if s.Close(); !s.Kind.Empty {
+			return s.Kind.Format() == nil, nil
+		}
+	}
+	return false, nil
+}
+
+// survey merges the parts' surveys. With damage it also returns what came before it.
+func (a *allParts) survey(ctx context.Context) (*shape.Survey, error) {
+	kept := &shape.Survey{}
+	if stored, ok := a.parts.recall("survey"); ok && kept.UnmarshalBinary(stored) == nil {
+		return kept, nil
+	}
+	o, total := a.selection(), &shape.Survey{}
+	settled := func(s *shape.Survey) bool { return o.Settled(s, a.parts.Keys) }
+	if err := mergeSurveys(total, inorder.Files(ctx, len(a.parts.Parts), a.surveyPart), settled); err != nil {
+		return total, err
+	}
+	stored, err := total.MarshalBinary()
+	if err == nil {
+		a.parts.keep("survey", stored)
+	}
+	return total, err
+}
+
+func (a *allParts) surveyPart(ctx context.Context, i int) (*shape.Survey, error) {
+	p, err := a.selectPart(ctx, i)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	if !p.showsRecords() {
+		return nil, nil
+	}
+	r := p.records()
+	defer r.close()
+	survey, err := r.survey(ctx, a.parts.Keys)
+	return survey, p.explain(err, false)
+}
+
+// selectPart opens part i, with the rows that are its share of the view. io.EOF means that @rows is done.
+func (a *allParts) selectPart(ctx context.Context, i int) (*part, error) {
+	rows := a.options.Rows
+	if a.before != nil {
+		before, err := a.before[i](ctx)
+		if err != nil {
+			return nil, err
+		}
+		if before >= rows.Last {
+			return nil, io.EOF
+		}
+		if rows.Skip = max(rows.Skip-before, 0); rows.Last != name.NoLimit {
+			rows.Last -= before
+		}
+	}
+	return a.openPart(ctx, i, rows)
+}
+
+// openPart opens part i, and refuses one that cannot be part of the view.
+func (a *allParts) openPart(ctx context.Context, i int, rows name.Rows) (*part, error) {
+	s, err := a.parts.open(ctx, i)
+	if err != nil {
+		return nil, err
+	}
+	p := (&part{s, a.recipe}).withRows(rows)
+	if cause := p.checkAmong(a.textTable); cause != nil {
+		err = p.misfit(cause.Error())
+	} else if a.options.Salvage && p.showsRecords() {
+		err = p.skipIfBroken(ctx)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// skipIfBroken makes the part empty if its header or footer is damaged, so that @salvage reaches the later parts.
+func (p *part) skipIfBroken(ctx context.Context) error {
+	r := p.records()
+	defer r.close()
+	_, err := r.open(ctx)
+	if !format.IsDamage(err) || errors.Is(err, format.ErrUnsupported) {
+		return p.explain(err, false)
+	}
+	p.Kind, p.Size = decoders.Kind{Empty: true}, 0
+	return p.explain(err, true)
+}
+
+// countLazily prepares the counts that @rows needs. None looks past the last wanted record.
+func (a *allParts) countLazily() {
+	rows := a.options.Rows
+	if rows == name.AllRows() {
+		return
+	}
+	needed := rows.Last
+	if needed == name.NoLimit {
+		needed = rows.Skip
+	}
+	a.before = append(a.before, func(context.Context) (int64, error) { return 0, nil })
+	for i := range a.parts.Parts {
+		a.before = append(a.before, lazy.Once(func(ctx context.Context) (int64, error) {
+			before, err := a.before[i](ctx)
+			if err != nil || before >= needed {
+				return before, err
+			}
+			count, err := a.countPart(ctx, i, needed-before)
+			return before + count, err
+		}))
+	}
+}
+
+func (a *allParts) countPart(ctx context.Context, i int, limit int64) (int64, error) {
+	p, err := a.openPart(ctx, i, name.AllRows())
+	if err != nil {
+		return 0, err
+	}
+	defer p.Close()
+	if !p.showsRecords() {
+		body := a.textBody(p, i)
+		defer body.Close()
+		return lazy.CountLines(ctx, body, limit)
+	}
+	r := p.records()
+	defer r.close()
+	count, err := r.count(ctx, limit)
+	return count, p.explain(err, false)
+}

@@ -1,0 +1,91 @@
+package view
+
+import (
+	"errors"
+	"fmt"
+	"path"
+
+	"tuskfs/decoders/codec"
+	"tuskfs/decoders/format"
+	"tuskfs/vfs/view/name"
+)
+
+// checkAlone says why a file has no such view, if it has none.
+func (p *part) checkAlone() error {
+	o, f, base := p.options, p.Kind.Format(), path.Base(p.Path)
+	if option := o.Needing(name.OfFolder); option != "" {
+		return fmt.Errorf("@%s chooses among a folder's parts; use it on %s%s", option, name.AllParts, o.Output.Ext)
+	}
+	switch {
+	case !p.output.Has(name.Data):
+	case !p.output.isText() && f == nil && !p.Kind.Empty && p.Kind.Codec != codec.None:
+		return fmt.Errorf("the file holds no records of a known format; try %s%s", base, textExt)
+	case !p.output.isText() && f == nil && !p.Kind.Empty:
+		return errors.New("the file holds no records of a known format; read it as it is")
+	case !p.output.isText() || f != nil && f.HasText:
+		if err := p.checkMessages(); err != nil {
+			return err
+		}
+		return p.checkMessageName()
+	case f != nil && p.Kind.Codec == codec.None:
+		return noText(f, base)
+	case p.Kind.Codec == codec.None && !o.Any():
+		return errors.New("the file is not compressed; read it as it is")
+	}
+	return nil
+}
+
+// checkFolder says why no folder has such a view, if none has.
+func (r recipe) checkFolder() error {
+	o := r.options
+	if r.output.describe != nil {
+		return fmt.Errorf("only a single file has a %s view", o.Output.Ext)
+	}
+	if option := o.Needing(name.OfFile); option != "" {
+		return fmt.Errorf("a %s never spans files; use @%[1]s on one part", option)
+	}
+	return r.checkMessageName()
+}
+
+// checkAmong says why a file cannot be part of a folder's view, if it cannot. textTable tells that the view is
+// a table of text parts.
+func (p *part) checkAmong(textTable bool) error {
+	f, option := p.Kind.Format(), p.options.Needing(name.OfRecords)
+	switch {
+	case p.Kind.Empty:
+		return nil
+	case f == nil && option != "":
+		return fmt.Errorf("it is text, which is never converted, so @%s does not apply", option)
+	case f == nil && p.output.Has(name.Table) && !textTable:
+		return errors.New("it is text, and earlier parts hold records")
+	case f != nil && textTable:
+		return fmt.Errorf("it is a %s file, and earlier parts are text", f.Name)
+	case f != nil && !p.showsRecords():
+		return noText(f, name.AllParts)
+	}
+	return p.checkMessages()
+}
+
+func noText(f *format.Format, source string) error {
+	return fmt.Errorf("a %s file has no text; try %s%s", f.Name, source, jsonlExt)
+}
+
+func (p *part) checkMessages() error {
+	if f, option := p.Kind.Format(), p.options.Needing(name.OfMessages); option != "" && f != nil && !f.HasPayload {
+		return fmt.Errorf("a %s file holds no serialized messages for @%s", f.Name, option)
+	}
+	return nil
+}
+
+func (r recipe) checkMessageName() (err error) {
+	if r.options.Message != "" {
+		_, err = r.maker.Messages.Payload(r.options.Message)
+	}
+	return err
+}
+
+// misfit makes damage of why a file cannot be part of a view, so that a reader gets the parts before it.
+func (p *part) misfit(cause string) error {
+	return fmt.Errorf("%s: %w", p.Path, format.Errorf(format.ErrUnsupported, 0,
+		"it cannot be part of this view: %s (@match can leave it out)", cause))
+}

@@ -1,0 +1,149 @@
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+
+	"tuskfs/decoders/codec"
+	"tuskfs/decoders/format"
+	"tuskfs/decoders/record"
+	"tuskfs/internal/panics"
+	"tuskfs/selection"
+	"tuskfs/vfs/view/lazy"
+	"tuskfs/vfs/view/name"
+	"tuskfs/vfs/view/splitindex"
+)
+
+// records is the records of a source that a view's options select.
+type records struct {
+	*part
+	// unpacked is the source's bytes if it is compressed as a whole, and otherwise nil.
+	unpacked lazy.Content
+	open     func(context.Context) (*recordFile, error)
+	splits   *splitindex.Keeper
+}
+
+// A recordFile is a source whose header or footer has been read.
+type recordFile struct {
+	format.File
+	request format.Request
+	schema  *record.Type
+}
+
+// records returns the selected records of a source that has a format. The caller closes them, or their encoding.
+func (p *part) records() *records {
+	r := &records{part: p, splits: splitindex.NewKeeper(p.entry(p.Key.With("splits")))}
+	if p.Kind.Codec != codec.None {
+		r.unpacked = p.decompressed()
+	}
+	r.open = lazy.Once(r.openFile)
+	return r
+}
+
+func (r *records) close() {
+	if r.splits.Store(); r.unpacked != nil {
+		r.unpacked.Close()
+	}
+}
+
+func (r *records) input(ctx context.Context) format.Source {
+	if r.unpacked != nil {
+		return contentInput{ctx, r.unpacked}
+	}
+	return r.Input(ctx)
+}
+
+func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
+	o := r.options
+	f = &recordFile{request: format.Request{SkipRows: o.Rows.Skip, AsText: r.output.isText()}}
+	f.request.Range, _ = r.byteRange()
+	if o.Salvage {
+		f.request.Salvage = func(damage *format.Error) { r.logSkipped(damage) }
+	}
+	if o.Message != "" {
+		if f.request.Payload, err = r.maker.Messages.Payload(o.Message); err != nil {
+			return nil, err
+		}
+	}
+	if f.File, err = r.Kind.Format().Open(r.input(ctx)); err != nil {
+		return nil, err
+	}
+	f.schema = f.Schema(f.request)
+	f.request.Columns = r.selection().Wanted(f.schema)
+	if r.Kind.Format().StableSplits {
+		f.File = r.splits.Indexed(f.File)
+	}
+	return f, nil
+}
+
+type recordSplit = format.Split[record.Sink]
+
+// scan returns a function that gives each split of the selected records, and then io.EOF.
+func (r *records) scan(ctx context.Context, f *recordFile, from format.Cursor) (func() (recordSplit, error), error) {
+	scanner, err := f.Scan(r.input(ctx), f.request, from)
+	rows := r.options.Rows
+	_, more := r.byteRange()
+	return func() (recordSplit, error) {
+		for more && ctx.Err() == nil {
+			split, err := scanner.Next()
+			if format.IsDamage(err) && r.options.Salvage {
+				r.logSkipped(err)
+				break
+			}
+			if err != nil {
+				return split, err
+			}
+			end := split.Row + split.Rows
+			if more = end < rows.Last; split.Row < rows.Last && (end > rows.Skip || rows.Skip == 0) {
+				return trimSplit(split, rows), nil
+			}
+		}
+		return recordSplit{}, cmp.Or(ctx.Err(), io.EOF)
+	}, err
+}
+
+// trimSplit leaves out the records of a split that lie outside rows.
+func trimSplit(split recordSplit, rows name.Rows) recordSplit {
+	if split.Row >= rows.Skip && split.Row+split.Rows < rows.Last {
+		return split
+	}
+	decode, skip := split.Decode, max(rows.Skip-split.Row, 0)
+	split.Decode = func(sink record.Sink) error {
+		if err := decode(selection.Slice(sink, skip, rows.Last-split.Row-skip)); !errors.Is(err, selection.ErrEnough) {
+			return err
+		}
+		return nil
+	}
+	return split
+}
+
+// count returns how many records the source has, or limit if there are more. It decodes none.
+func (r *records) count(ctx context.Context, limit int64) (int64, error) {
+	f, err := r.open(ctx)
+	if err != nil {
+		return 0, err
+	}
+	if rows := f.Info().Rows; rows != nil && !r.options.Salvage {
+		return min(*rows, limit), nil
+	}
+	index := r.splits.Index(f.request)
+	count := index.Rows()
+	if index.Complete || count >= limit {
+		return min(count, limit), nil
+	}
+	err = panics.Guard(func() error {
+		next, err := r.scan(ctx, f, index.CursorBefore(count))
+		for err == nil && count < limit {
+			var split recordSplit
+			split, err = next()
+			count = max(count, split.Row+split.Rows)
+		}
+		return err
+	})
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return min(count, limit), err
+}

@@ -1,0 +1,69 @@
+package view
+
+import (
+	"bytes"
+	"context"
+
+	"tuskfs/decoders/codec"
+	"tuskfs/decoders/format"
+	"tuskfs/vfs/view/lazy"
+	"tuskfs/vfs/view/name"
+)
+
+// text returns the source's bytes, decompressed, or the lines of them that the options select.
+func (p *part) text() lazy.Content {
+	return someLines(p.explained(p.textOfRange(), p.options.Salvage), p.options.Rows)
+}
+
+func (p *part) textOfRange() lazy.Content {
+	within, some := p.byteRange()
+	switch {
+	case !some:
+		return lazy.Bytes(nil)
+	case p.Kind.Codec == codec.None && within == nil:
+		return p.storedLines()
+	case p.Kind.Codec == codec.None:
+		return lazy.HadoopLines(p.storedLines(), within.Start, within.Length)
+	case within == nil:
+		return lazy.WholeLines(p.decompressed())
+	}
+	scan := func(ctx context.Context, from format.Cursor) (byteScanner, error) {
+		return codec.ScanBzip2Lines(p.Input(ctx), *within, from)
+	}
+	return lazy.WholeLines(p.pieces(p.Key.With("lines", within.Start, within.Length), scan))
+}
+
+// storedLines returns an uncompressed source's bytes, without the line that a writer is in the middle of.
+func (p *part) storedLines() lazy.Content {
+	text := p.stored()
+	if !p.Growing {
+		return text
+	}
+	lines := lazy.Defer(func(ctx context.Context) (lazy.Content, error) {
+		end, err := lastLineEnd(ctx, text, p.Size)
+		return lazy.Section(lazy.Borrow(text), 0, lazy.EndAt(end)), err
+	})
+	return lazy.WithClose(lines, text.Close)
+}
+
+// lastLineEnd returns the offset after the last "\n" before end, or 0.
+func lastLineEnd(ctx context.Context, text lazy.Content, end int64) (int64, error) {
+	for buffer := make([]byte, 32<<10); end > 0; {
+		tail := buffer[:min(end, int64(len(buffer)))]
+		end -= int64(len(tail))
+		if _, err := lazy.ReadAt(ctx, text, tail, end); err != nil {
+			return 0, err
+		}
+		if at := bytes.LastIndexByte(tail, '\n'); at >= 0 {
+			return end + int64(at) + 1, nil
+		}
+	}
+	return 0, nil
+}
+
+func someLines(text lazy.Content, rows name.Rows) lazy.Content {
+	if rows == name.AllRows() {
+		return text
+	}
+	return lazy.Lines(text, rows.Skip, rows.Last)
+}
