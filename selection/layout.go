@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"tuskfs/decoders/record"
@@ -29,7 +30,9 @@ type Layout struct {
 	// changesElements means that some list of numbers may be spread, or its elements retyped.
 	changesElements bool
 	nameless        bool
-	key             string
+	// cellTypes holds the columns of delimited text that become another type than string, by their stored names.
+	cellTypes map[string]*record.Type
+	key       string
 }
 
 // NewLayout lays out the records that survey describes, with a column for each partition key last.
@@ -44,6 +47,7 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 	}
 	options.MaxRecord = cmp.Or(options.MaxRecord, text.MaxLine)
 	l := &Layout{options: options, partitionKeys: slices.Clone(partitionKeys), row: new(plan)}
+	survey, l.cellTypes = survey.WithCellTypes(options.Typed)
 	root, row := survey.Root(), rowShape(survey, partitionKeys)
 	if root.Kinds() == 0 && len(root.Types) == 0 {
 		// With no schema and no record, any name may be right.
@@ -62,6 +66,9 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 	digest := sha256.New()
 	_, _ = fmt.Fprintf(digest, "%s partitions=%q nameless=%t ", options, partitionKeys, l.nameless)
 	l.row.describe(digest)
+	for _, name := range slices.Sorted(maps.Keys(l.cellTypes)) {
+		_, _ = fmt.Fprintf(digest, " %q=%s", name, shape.TypeName(l.cellTypes[name]))
+	}
 	l.key = hex.EncodeToString(digest.Sum(nil)[:16])
 	return l, nil
 }

@@ -22,6 +22,7 @@ type Appender interface {
 func (l *Layout) Select(
 	schema *record.Type, partitionValues []*string, decode func(record.Sink) error,
 ) func(record.Sink) error {
+	decode = l.typeCells(schema, decode)
 	return func(out record.Sink) error {
 		if len(partitionValues) != len(l.partitionKeys) {
 			return fmt.Errorf("%d partition values for the keys %q", len(partitionValues), l.partitionKeys)

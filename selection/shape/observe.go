@@ -48,7 +48,12 @@ func (s *Survey) Float64(float64) { s.at.see(record.Float64, 1) }
 
 // Bytes implements record.Sink.
 func (s *Survey) Bytes(v []byte) {
-	s.at.see(record.Bytes, 1)
+	if s.at.Untyped {
+		s.at.Values++
+		s.at.Cells.See(v)
+	} else {
+		s.at.see(record.Bytes, 1)
+	}
 	s.at.Binary = s.at.Binary || !record.IsText(v)
 }
 
@@ -161,7 +166,11 @@ func (s *Survey) observe(at *Shape, v *record.Vector) {
 			s.observe(at, branch)
 		}
 	case record.String, record.Bytes:
-		at.see(record.Bytes, present)
+		if at.Untyped {
+			at.seeCells(v)
+		} else {
+			at.see(record.Bytes, present)
+		}
 		at.Binary = at.Binary || !v.IsText()
 	case record.Int:
 		at.see(kind, present)

@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"tuskfs/decoders/record"
+	"tuskfs/decoders/record/cell"
 )
 
 // FeatureLists names the field of a SequenceExample's record whose lists hold steps and not values.
@@ -41,6 +42,10 @@ type Facts struct {
 	Nameless, Titled bool
 	// Binary means that some value is not UTF-8.
 	Binary bool
+	// Untyped means that some schema has cells of delimited text here, and Cells holds their forms.
+	// They count among the kinds only once WithCellTypes has given them one.
+	Untyped bool
+	Cells   cell.Types
 
 	// Nulls, Lists, Structs and Values count what was here. Values counts all but nulls.
 	Nulls, Lists, Structs, Values int64
@@ -61,6 +66,7 @@ func (f *Facts) add(other *Facts) {
 	f.Features = f.Features || other.Features
 	f.Nameless, f.Titled = f.Nameless || other.Nameless, f.Titled || other.Titled
 	f.Binary = f.Binary || other.Binary
+	f.Untyped, f.Cells = f.Untyped || other.Untyped, f.Cells|other.Cells
 	f.Nulls += other.Nulls
 	f.Structs += other.Structs
 	f.Values += other.Values
@@ -77,6 +83,12 @@ func (f *Facts) addLists(n, least, most int64) {
 		f.MinLen = least
 	}
 	f.Lists, f.MaxLen = f.Lists+n, max(f.MaxLen, most)
+}
+
+// declare adds a type, without those inside it.
+func (f *Facts) declare(t *record.Type) {
+	f.Declared |= KindsOf(t.Kind) &^ KindsOf(record.Null)
+	f.addType(TypeName(t))
 }
 
 func (f *Facts) addType(name string) {

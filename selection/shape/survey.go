@@ -77,8 +77,9 @@ func (s *Survey) declare(at *Shape, t *record.Type, ancestors map[*record.Type]b
 		}
 		return
 	}
-	at.Declared |= KindsOf(t.Kind) &^ KindsOf(record.Null)
-	at.addType(TypeName(t))
+	if at.Untyped = at.Untyped || t.Untyped; !t.Untyped {
+		at.declare(t)
+	}
 	switch t.Kind {
 	case record.List:
 		s.declare(ensure(&at.Elem), t.Elem, ancestors, depth+1)

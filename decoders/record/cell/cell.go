@@ -43,12 +43,12 @@ var (
 	}
 )
 
-// Text is the set of a column that stays text whatever else it holds.
-const Text = other
+// IsText tells whether the column stays text whatever else it holds.
+func (t Types) IsText() bool { return t&other != 0 }
 
 // See adds the form of a cell that is not null.
 func (t *Types) See(text []byte) {
-	if *t&other == 0 {
+	if !t.IsText() {
 		*t |= formOf(text)
 	}
 }

@@ -1,0 +1,62 @@
+package selection
+
+import (
+	"tuskfs/decoders/record"
+	"tuskfs/decoders/record/cell"
+)
+
+// typeCells returns decode with the cells of delimited text converted to their columns' types, if they have any.
+func (l *Layout) typeCells(schema *record.Type, decode func(record.Sink) error) func(record.Sink) error {
+	if len(l.cellTypes) == 0 || len(schema.Fields) == 0 || !schema.Fields[0].Type.Untyped {
+		return decode
+	}
+	return func(out record.Sink) error { return decode(&cellTyper{Sink: out, types: l.cellTypes}) }
+}
+
+// A cellTyper converts records that are structs of cells.
+type cellTyper struct {
+	record.Sink
+	types map[string]*record.Type
+	// next is the type for the next value, or nil.
+	next *record.Type
+
+	// rows is the last Vector once it was converted, and stored the type that it had before.
+	rows   record.Vector
+	stored *record.Type
+}
+
+func (c *cellTyper) Field(name *record.Name) {
+	c.next = c.types[name.String()]
+	c.Sink.Field(name)
+}
+
+func (c *cellTyper) Bytes(text []byte) {
+	if c.next == nil {
+		c.Sink.Bytes(text)
+	} else {
+		cell.Emit(c.Sink, c.next, text)
+	}
+}
+
+// Batch implements record.BatchSink.
+func (c *cellTyper) Batch(v *record.Vector) error {
+	if c.stored != v.Type {
+		c.stored, c.rows = v.Type, *emptyStruct(v, len(v.Children))
+		for _, field := range v.Type.Fields {
+			column := &record.Vector{Type: c.types[field.Name.String()]}
+			if column.Type == nil {
+				column.Type = field.Type
+			}
+			addField(&c.rows, field.Name, column)
+		}
+	}
+	for i, cells := range v.Children {
+		if t := c.rows.Type.Fields[i].Type; t.Untyped {
+			c.rows.Children[i] = cells
+		} else {
+			cell.Convert(c.rows.Children[i], t, cells)
+		}
+	}
+	c.rows.Len = v.Len
+	return c.rows.Emit(c.Sink)
+}
