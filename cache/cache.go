@@ -41,11 +41,11 @@ type Cache struct {
 type entry struct {
 	key     Key
 	class   Class
-	value   []byte
+	value   Value
 	unsaved bool
 }
 
-func (e *entry) cost() int64 { return int64(cap(e.value)) + entryOverhead }
+func (e *entry) cost() int64 { return int64(cap(e.value.Bytes)) + entryOverhead }
 
 // Stats tells how a cache is used.
 type Stats struct {
@@ -64,28 +64,37 @@ func New(budget int64, disk *Disk) *Cache {
 	return c
 }
 
-// Get returns the value that was put under key, if the cache still has it.
+// Get is Hold for a caller that keeps the bytes.
 func (c *Cache) Get(key Key, class Class) ([]byte, bool) {
+	value, ok := c.Hold(key, class)
+	return value.Bytes, ok
+}
+
+// Hold returns the value that was put under key, if the cache still has it. The caller becomes a holder.
+func (c *Cache) Hold(key Key, class Class) (Value, bool) {
 	c.mu.Lock()
 	if element, ok := c.entries[key]; ok {
 		defer c.mu.Unlock()
 		c.recent.MoveToFront(element)
 		c.count(class, &c.stats.Hits)
-		return element.Value.(*entry).value, true
+		return element.Value.(*entry).value.Hold(), true
 	}
 	c.mu.Unlock()
 
 	value, ok := c.disk.read(key, class)
 	if ok {
-		c.insert(&entry{key: key, class: class, value: value}, &c.stats.Hits)
+		c.insert(&entry{key: key, class: class, value: value.Hold()}, &c.stats.Hits)
 	}
 	return value, ok
 }
 
-// Put keeps value under key. It counts as a miss, since the value had to be made.
-func (c *Cache) Put(key Key, class Class, value []byte) {
+// Put is Keep for bytes whose memory is not to be used again.
+func (c *Cache) Put(key Key, class Class, data []byte) { c.Keep(key, class, Value{Bytes: data}) }
+
+// Keep makes the cache a holder of value, under key. It counts as a miss, since the value had to be made.
+func (c *Cache) Keep(key Key, class Class, value Value) {
 	unsaved := c.disk.takes(class)
-	c.insert(&entry{key: key, class: class, value: value, unsaved: unsaved}, &c.stats.Misses)
+	c.insert(&entry{key: key, class: class, value: value.Hold(), unsaved: unsaved}, &c.stats.Misses)
 	if unsaved {
 		c.idle.Reset(idleDelay)
 	}
@@ -192,22 +201,25 @@ func (c *Cache) insert(e *entry, counter *int64) {
 
 	var spilled []*entry
 	for room := c.room(); c.stats.MemoryBytes > room; {
-		if oldest := c.unlink(c.recent.Back()); oldest.unsaved {
+		if oldest := c.recent.Back().Value.(*entry); oldest.unsaved {
 			oldest.unsaved = false
+			oldest.value.Hold()
 			spilled = append(spilled, oldest)
 		}
+		c.unlink(c.recent.Back())
 	}
 	c.mu.Unlock()
 	for _, e := range spilled {
-		c.disk.spill(e.key, e.class, e.value)
+		c.disk.spill(e.key, e.class, e.value.Bytes)
+		e.value.Release()
 	}
 }
 
-func (c *Cache) unlink(element *list.Element) *entry {
+func (c *Cache) unlink(element *list.Element) {
 	e := c.recent.Remove(element).(*entry)
 	delete(c.entries, e.key)
 	c.stats.MemoryBytes -= e.cost()
-	return e
+	e.value.Release()
 }
 
 // save writes unsaved values to disk, oldest first. It skips a value if the last Put was less than quiet ago.
@@ -232,9 +244,10 @@ func (c *Cache) saveEntry(key Key) *entry {
 	}
 	e := element.Value.(*entry)
 	e.unsaved = false
+	defer e.value.Hold().Release()
 	c.mu.Unlock()
 	defer c.mu.Lock()
-	if !c.disk.write(e.key, e.class, e.value) {
+	if !c.disk.write(e.key, e.class, e.value.Bytes) {
 		return nil
 	}
 	return e

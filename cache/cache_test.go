@@ -273,7 +273,9 @@ func TestPassingValuesLeaveMemoryOnlyForADiskThatCanHoldThem(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := onDisk(t, t.TempDir(), 4*count*size, diskBudget)
 			for i := range count {
-				c.Pass(key(i), bytes.Repeat([]byte{byte(i)}, size))
+				value := cache.Clone(bytes.Repeat([]byte{byte(i)}, size))
+				c.Pass(key(i), value)
+				value.Release()
 			}
 			if synctest.Wait(); c.Stats().MemoryBytes < count*size/2 != leave {
 				t.Errorf("with a disk of %d bytes, memory holds %d", diskBudget, c.Stats().MemoryBytes)

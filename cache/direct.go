@@ -29,17 +29,17 @@ func writeValue(file *os.File, value []byte) error {
 	return err
 }
 
-func readEntry(path string) ([]byte, error) {
+func readEntry(path string) (Value, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return Value{}, err
 	}
 	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
-		return nil, err
+		return Value{}, err
 	}
-	stored := make([]byte, info.Size())
-	_, err = io.ReadFull(file, stored[direct(file, file.Read, stored):])
+	stored := newValue(int(info.Size()))
+	_, err = io.ReadFull(file, stored.Bytes[direct(file, file.Read, stored.Bytes):])
 	return stored, err
 }

@@ -95,19 +95,21 @@ func trailer(key Key, value []byte) []byte {
 	return binary.LittleEndian.AppendUint32([]byte(entryVersion), sum)
 }
 
-func (d *Disk) read(key Key, class Class) ([]byte, bool) {
+func (d *Disk) read(key Key, class Class) (Value, bool) {
 	s := d.shelf(class)
 	if s == nil {
-		return nil, false
+		return Value{}, false
 	}
 	path := s.path(key)
-	stored, err := readEntry(path)
+	value, err := readEntry(path)
+	stored := value.Bytes
 	size := len(stored) - trailerSize
 	if err != nil || size < 0 || !slices.Equal(stored[size:], trailer(key, stored[:size])) {
-		return nil, false
+		return Value{}, false
 	}
 	_ = os.Chtimes(path, time.Time{}, time.Now()) // the oldest files are trimmed first
-	return stored[:size], true
+	value.Bytes = stored[:size]
+	return value, true
 }
 
 // write reports whether the value is on disk now.

@@ -23,8 +23,8 @@ type passed struct {
 // Pass keeps Data that is unlikely to be read again soon. It goes to disk at once and then leaves memory, so that
 // a long read neither pushes out what is in use nor grows the heap, which costs more than the disk does.
 // It stays in memory for as long as the disk is behind.
-func (c *Cache) Pass(key Key, value []byte) {
-	c.Put(key, Data, value)
+func (c *Cache) Pass(key Key, value Value) {
+	c.Keep(key, Data, value)
 	if !c.disk.takes(Data) || c.disk.shelf(Data).budget < c.budget {
 		return
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -178,10 +177,7 @@ func TestDecodeLimit(t *testing.T) {
 }
 
 func TestDecodeAllocatesNothing(t *testing.T) {
-	info, _ := debug.ReadBuildInfo()
-	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		t.Skip("the race detector empties pools at random")
-	}
+	memtest.NeedPools(t)
 	text := sample(100_000)
 	eachFraming(t, func(t *testing.T, f framing) {
 		data, dst := f.pack(t, text), []byte(nil)

@@ -95,8 +95,9 @@ func (p *part) stored() lazy.Content {
 	return stored{p.Source, readahead.New(p.Source, p.Size, p.maker.Cache)}
 }
 
-func (s stored) Slice(ctx context.Context, off int64) ([]byte, error) {
-	return s.source.Cached(ctx, s.ahead, off)
+func (s stored) Slice(ctx context.Context, off int64) (cache.Value, error) {
+	data, err := s.source.Cached(ctx, s.ahead, off)
+	return cache.Value{Bytes: data}, err
 }
 
 func (s stored) Size(context.Context) (int64, error) { return s.source.Size, nil }

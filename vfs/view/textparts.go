@@ -109,7 +109,7 @@ func missingNewline(ctx context.Context, text lazy.Content) (lazy.Content, error
 	size, err := text.Size(ctx)
 	last := []byte{'\n'}
 	if err == nil && size > 0 {
-		last, err = text.Slice(ctx, size-1)
+		_, err = lazy.ReadAt(ctx, text, last, size-1)
 	}
 	if err != nil || last[0] == '\n' {
 		return lazy.Bytes(nil), err

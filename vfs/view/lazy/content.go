@@ -7,15 +7,16 @@ import (
 	"io"
 	"math"
 
+	"tuskfs/cache"
 	"tuskfs/decoders/format"
 )
 
 // Content is an immutable string of bytes whose length may be unknown until all of it has been made.
 // It ends cleanly or in damage. It is safe for concurrent use.
 type Content interface {
-	// Slice returns at least one of the bytes from off on, which the caller must not change.
+	// Slice returns at least one of the bytes from off on. A caller that reads much should release them.
 	// At or past the end it returns io.EOF or the damage.
-	Slice(ctx context.Context, off int64) ([]byte, error)
+	Slice(ctx context.Context, off int64) (cache.Value, error)
 	// Size returns the number of good bytes, with the damage if that is what ends them.
 	Size(ctx context.Context) (int64, error)
 	Close()
@@ -42,7 +43,8 @@ func ReadAt(ctx context.Context, c Content, p []byte, off int64) (n int, err err
 		if err != nil {
 			return n, err
 		}
-		n += copy(p[n:], data)
+		n += copy(p[n:], data.Bytes)
+		data.Release()
 	}
 	return n, nil
 }
@@ -54,10 +56,11 @@ func Copy(ctx context.Context, w io.Writer, c Content) error {
 		if err != nil {
 			return exceptEOF(err)
 		}
-		if _, err := w.Write(data); err != nil {
+		if _, err := w.Write(data.Bytes); err != nil {
 			return err
 		}
-		off += int64(len(data))
+		off += int64(len(data.Bytes))
+		data.Release()
 	}
 }
 
@@ -65,11 +68,11 @@ func Copy(ctx context.Context, w io.Writer, c Content) error {
 type Bytes []byte
 
 // Slice implements Content.
-func (b Bytes) Slice(_ context.Context, off int64) ([]byte, error) {
+func (b Bytes) Slice(_ context.Context, off int64) (cache.Value, error) {
 	if off >= int64(len(b)) {
-		return nil, io.EOF
+		return cache.Value{}, io.EOF
 	}
-	return b[off:], nil
+	return cache.Value{Bytes: b[off:]}, nil
 }
 
 // Size implements Content.
@@ -99,7 +102,7 @@ type errorMapper struct {
 	change func(error) error
 }
 
-func (m errorMapper) Slice(ctx context.Context, off int64) ([]byte, error) {
+func (m errorMapper) Slice(ctx context.Context, off int64) (cache.Value, error) {
 	data, err := m.Content.Slice(ctx, off)
 	if exceptEOF(err) != nil {
 		if err = m.change(err); err == nil {

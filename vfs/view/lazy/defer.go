@@ -3,6 +3,8 @@ package lazy
 import (
 	"context"
 	"sync"
+
+	"tuskfs/cache"
 )
 
 // Defer returns the Content that open gives on first use. Damage that open finds is where the content ends.
@@ -33,10 +35,10 @@ type deferred struct {
 	closed bool
 }
 
-func (d *deferred) Slice(ctx context.Context, off int64) ([]byte, error) {
+func (d *deferred) Slice(ctx context.Context, off int64) (cache.Value, error) {
 	content, err := d.get(ctx)
 	if err != nil {
-		return nil, err
+		return cache.Value{}, err
 	}
 	return content.Slice(ctx, off)
 }

@@ -27,7 +27,7 @@ func (p *Pieces) record(i int, out output) (int64, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	start := p.index.start(i)
-	made := piece{end: start + int64(len(out.data)), sum: out.sum, cursor: out.cursor}
+	made := piece{end: start + int64(len(out.data.Bytes)), sum: out.sum, cursor: out.cursor}
 	switch known := p.index.pieces; {
 	case i == len(known) && p.index.end == nil:
 		p.index.pieces, p.unstored = append(known, made), true

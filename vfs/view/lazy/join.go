@@ -7,6 +7,7 @@ import (
 	"sort"
 	"sync"
 
+	"tuskfs/cache"
 	"tuskfs/decoders/format"
 	"tuskfs/internal/panics"
 )
@@ -72,16 +73,16 @@ type openPart struct {
 	dropped bool
 }
 
-func (j *joined) Slice(ctx context.Context, off int64) ([]byte, error) {
+func (j *joined) Slice(ctx context.Context, off int64) (cache.Value, error) {
 	for {
 		i, start, end, err := j.locate(off)
 		if err != nil {
-			return nil, err
+			return cache.Value{}, err
 		}
 		part := j.acquire(i, off == pastAnyEnd)
 		data, err := j.read(ctx, part, start, end, off)
 		j.release(part)
-		if data != nil || err != nil {
+		if data.Bytes != nil || err != nil {
 			return data, err
 		}
 	}
@@ -133,11 +134,11 @@ func (j *joined) finish(end error) {
 }
 
 // read returns the bytes at off, or notes that the part ends before them and returns none.
-func (j *joined) read(ctx context.Context, part *openPart, start, end, off int64) ([]byte, error) {
+func (j *joined) read(ctx context.Context, part *openPart, start, end, off int64) (cache.Value, error) {
 	if off != pastAnyEnd {
 		data, err := part.Slice(ctx, off-start)
-		if off+int64(len(data)) > end || ended(err) && end != pastAnyEnd {
-			return nil, ErrIndex
+		if off+int64(len(data.Bytes)) > end || ended(err) && end != pastAnyEnd {
+			return cache.Value{}, ErrIndex
 		}
 		if !ended(err) {
 			return data, err
@@ -145,7 +146,7 @@ func (j *joined) read(ctx context.Context, part *openPart, start, end, off int64
 	}
 	size, err := part.Size(ctx)
 	if err != nil && !ended(err) {
-		return nil, err
+		return cache.Value{}, err
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -155,7 +156,7 @@ func (j *joined) read(ctx context.Context, part *openPart, start, end, off int64
 			j.finish(err)
 		}
 	}
-	return nil, nil
+	return cache.Value{}, nil
 }
 
 // acquire returns part i. For a reader that goes from part to part it also starts on those that follow.
@@ -183,7 +184,7 @@ func (j *joined) warm(part *openPart, sizing bool) {
 		if sizing {
 			_, err = part.Size(j.ctx)
 		} else {
-			_, err = part.Slice(j.ctx, 0)
+			_, err = ReadAt(j.ctx, part, make([]byte, 1), 0)
 		}
 		return err
 	})

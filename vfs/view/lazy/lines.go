@@ -58,10 +58,11 @@ type lineCounter struct {
 // count looks on until it has passed limit line ends or offset upTo. It fails with the text's end if that comes first.
 func (l *lineCounter) count(ctx context.Context, limit, upTo int64) error {
 	for l.ends < limit && l.off < upTo {
-		data, err := l.text.Slice(ctx, l.off)
+		slice, err := l.text.Slice(ctx, l.off)
 		if err != nil {
 			return err
 		}
+		data := slice.Bytes
 		found := int64(bytes.Count(data, []byte{'\n'}))
 		if l.ends+found >= limit {
 			found = limit - l.ends
@@ -72,6 +73,7 @@ func (l *lineCounter) count(ctx context.Context, limit, upTo int64) error {
 			data = data[:len(data)-len(rest)]
 		}
 		l.off, l.ends, l.partial = l.off+int64(len(data)), l.ends+found, data[len(data)-1] != '\n'
+		slice.Release()
 	}
 	return nil
 }
@@ -122,7 +124,8 @@ func HadoopLines(c Content, start, length int64) Content {
 // nextLine returns where the line after the one at off starts. As in Hadoop, lines end in LF, CRLF or CR.
 func nextLine(ctx context.Context, c Content, off int64) (int64, error) {
 	for afterCR := false; ; {
-		data, err := c.Slice(ctx, off)
+		slice, err := c.Slice(ctx, off)
+		data := slice.Bytes
 		if ended(err) {
 			return c.Size(ctx)
 		}

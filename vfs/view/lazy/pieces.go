@@ -46,7 +46,7 @@ func (s *Scheduler) Open(entry Entry, scan ScanFunc) *Pieces {
 }
 
 // Slice implements Content.
-func (p *Pieces) Slice(ctx context.Context, off int64) ([]byte, error) {
+func (p *Pieces) Slice(ctx context.Context, off int64) (cache.Value, error) {
 	for {
 		p.mu.Lock()
 		x, wrong := p.index, p.wrong
@@ -54,23 +54,24 @@ func (p *Pieces) Slice(ctx context.Context, off int64) ([]byte, error) {
 		i := x.find(off)
 		switch {
 		case wrong:
-			return nil, ErrIndex
+			return cache.Value{}, ErrIndex
 		case i < len(x.pieces):
-			if data := p.kept(&x, i); data != nil {
-				return data[off-x.start(i):], nil
+			if data := p.kept(&x, i); data.Bytes != nil {
+				return data.From(off - x.start(i)), nil
 			}
 		case x.end != nil:
-			return nil, x.end
+			return cache.Value{}, x.end
 		case off > x.size() && p.consultShared(ctx): // a reader that goes in order has no use for it
 			continue
 		}
 		data, start, err := p.advance(ctx, &x, i, off)
 		if err != nil {
-			return nil, err
+			return cache.Value{}, err
 		}
-		if off >= start && off-start < int64(len(data)) {
-			return data[off-start:], nil
+		if off >= start && off-start < int64(len(data.Bytes)) {
+			return data.From(off - start), nil
 		}
+		data.Release()
 	}
 }
 
@@ -91,7 +92,8 @@ func (p *Pieces) reach(ctx context.Context, off int64) error {
 	if covered {
 		return nil
 	}
-	_, err := p.Slice(ctx, min(off, pastAnyEnd))
+	data, err := p.Slice(ctx, min(off, pastAnyEnd))
+	data.Release()
 	return err
 }
 
@@ -103,13 +105,13 @@ func (p *Pieces) Close() {
 
 func (p *Pieces) pieceKey(start int64, sum uint32) cache.Key { return p.entry.Key.With(start, sum) }
 
-func (p *Pieces) kept(x *index, i int) []byte {
-	if data := p.scheduler.lastPiece(p, i); data != nil {
+func (p *Pieces) kept(x *index, i int) cache.Value {
+	if data := p.scheduler.lastPiece(p, i); data.Bytes != nil {
 		return data
 	}
-	data, _ := p.entry.Cache.Get(p.pieceKey(x.start(i), x.pieces[i].sum), p.entry.class(cache.Data))
-	if int64(len(data)) != x.pieces[i].end-x.start(i) {
-		return nil
+	data, _ := p.entry.Cache.Hold(p.pieceKey(x.start(i), x.pieces[i].sum), p.entry.class(cache.Data))
+	if int64(len(data.Bytes)) != x.pieces[i].end-x.start(i) {
+		return cache.Value{}
 	}
 	return data
 }

@@ -190,7 +190,7 @@ func TestAStoredIndexKeepsTheSizeTheDamageAndTheCursors(t *testing.T) {
 		t.Fatalf("size %d and %v after decoding %d splits", size, err, d.decoded.Load())
 	}
 	data, err := view.Slice(t.Context(), size/2)
-	if err != nil || data[0] != d.whole()[size/2] || d.decoded.Load() != 1 {
+	if err != nil || data.Bytes[0] != d.whole()[size/2] || d.decoded.Load() != 1 {
 		t.Errorf("a seek decoded %d splits: %v", d.decoded.Load(), err)
 	}
 }

@@ -35,8 +35,8 @@ type scan struct {
 	expiry   *time.Timer
 
 	// Guarded by Scheduler.mu.
-	next    int    // the piece that the pipeline gives next
-	last    []byte // the piece before it, in case the cache is too small to keep it
+	next    int         // the piece that the pipeline gives next
+	last    cache.Value // the piece before it, in case the cache is too small to keep it
 	users   int
 	served  int  // pieces that readers asked for, as against those passed on the way
 	retired bool // takes no new users
@@ -44,7 +44,7 @@ type scan struct {
 
 // An output is a piece's bytes.
 type output struct {
-	data []byte
+	data cache.Value
 	sum  uint32
 	// cursor is set where decoding can resume.
 	cursor format.Cursor
@@ -54,7 +54,7 @@ type output struct {
 func (p *Pieces) newScan(first int, cursor format.Cursor) *scan {
 	limits := inorder.Limits[output]{
 		Width: min(cores.Count()+2, 64), Budget: p.entry.Cache, TaskCost: splitCost,
-		Cost: func(out output) int { return len(out.data) },
+		Cost: func(out output) int { return len(out.data.Bytes) },
 	}
 	var scanner format.Scanner[io.Writer]
 	next := func(ctx context.Context) (_ inorder.Task[output], err error) {
@@ -78,7 +78,7 @@ type pieceWriter struct {
 
 func (w *pieceWriter) Write(p []byte) (int, error) {
 	for data := range slices.Chunk(p, maxPiece) {
-		if err := w.emit(output{data: slices.Clone(data), sum: crc32.ChecksumIEEE(data), cursor: w.cursor}); err != nil {
+		if err := w.emit(output{data: cache.Clone(data), sum: crc32.ChecksumIEEE(data), cursor: w.cursor}); err != nil {
 			return 0, err
 		}
 		w.cursor = nil
@@ -88,10 +88,10 @@ func (w *pieceWriter) Write(p []byte) (int, error) {
 
 // advance moves a scan towards off, which lies in piece want or past the index. It returns the last piece
 // that it made and that piece's start, or none if the scan ended or another reader has moved it past.
-func (p *Pieces) advance(ctx context.Context, x *index, want int, off int64) (data []byte, start int64, err error) {
+func (p *Pieces) advance(ctx context.Context, x *index, want int, off int64) (data cache.Value, start int64, err error) {
 	leave, err := p.scheduler.enter(ctx)
 	if err != nil {
-		return nil, 0, err
+		return cache.Value{}, 0, err
 	}
 	defer leave()
 
@@ -99,14 +99,15 @@ func (p *Pieces) advance(ctx context.Context, x *index, want int, off int64) (da
 	s := p.scheduler.acquire(p, first-catchUp, want, func() *scan { return p.newScan(first, cursor) })
 	defer p.scheduler.release(s)
 	if err := s.driving.lock(ctx); err != nil {
-		return nil, 0, err
+		return cache.Value{}, 0, err
 	}
 	defer s.driving.unlock()
 	if s.next > want {
-		return nil, 0, nil
+		return cache.Value{}, 0, nil
 	}
 	for range piecesPerLock {
-		if data, start, err = p.step(ctx, s, off); data == nil || off < start+int64(len(data)) {
+		data.Release()
+		if data, start, err = p.step(ctx, s, off); data.Bytes == nil || off < start+int64(len(data.Bytes)) {
 			break
 		}
 	}
@@ -114,27 +115,27 @@ func (p *Pieces) advance(ctx context.Context, x *index, want int, off int64) (da
 }
 
 // step takes the next piece from s, for a reader who wants off, and indexes and caches it.
-func (p *Pieces) step(ctx context.Context, s *scan, off int64) ([]byte, int64, error) {
+func (p *Pieces) step(ctx context.Context, s *scan, off int64) (cache.Value, int64, error) {
 	out, err := s.pipeline.Next(ctx)
 	if err != nil {
 		if ctx.Err() != nil {
-			return nil, 0, ctx.Err()
+			return cache.Value{}, 0, ctx.Err()
 		}
 		p.scheduler.retireIf(func(other *scan) bool { return other == s })
-		return nil, 0, p.recordEnd(s.next, err)
+		return cache.Value{}, 0, p.recordEnd(s.next, err)
 	}
 	start, err := p.record(s.next, out)
 	if err != nil {
 		p.storeIndex()
-		return nil, 0, err
+		return cache.Value{}, 0, err
 	}
 	key, class := p.pieceKey(start, out.sum), p.entry.class(cache.Data)
 	if class == cache.Data && off != pastAnyEnd && s.served > longRead {
 		p.entry.Cache.Pass(key, out.data)
 	} else {
-		p.entry.Cache.Put(key, class, out.data)
+		p.entry.Cache.Keep(key, class, out.data)
 	}
 	p.checkpoint()
-	p.scheduler.moved(s, out.data, off < start+int64(len(out.data)) || off == pastAnyEnd)
+	p.scheduler.moved(s, out.data, off < start+int64(len(out.data.Bytes)) || off == pastAnyEnd)
 	return out.data, start, nil
 }

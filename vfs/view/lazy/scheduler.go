@@ -51,15 +51,15 @@ func (sc *Scheduler) enter(ctx context.Context) (leave func(), err error) {
 }
 
 // lastPiece returns piece i of p if a scan has just made it.
-func (sc *Scheduler) lastPiece(p *Pieces, i int) []byte {
+func (sc *Scheduler) lastPiece(p *Pieces, i int) cache.Value {
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
 	for _, s := range sc.scans {
-		if s.pieces == p && s.next == i+1 && s.last != nil {
-			return s.last
+		if s.pieces == p && s.next == i+1 && s.last.Bytes != nil {
+			return s.last.Hold()
 		}
 	}
-	return nil
+	return cache.Value{}
 }
 
 // acquire returns the scan of p that is closest before piece want, and not before piece earliest.
@@ -139,11 +139,12 @@ func (s *scan) stopIfUnused() {
 }
 
 // moved notes that s gave a piece, and whether a reader wanted that very piece.
-func (sc *Scheduler) moved(s *scan, data []byte, wanted bool) {
+func (sc *Scheduler) moved(s *scan, data cache.Value, wanted bool) {
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
 	s.next++
-	s.last = data
+	s.last.Release()
+	s.last = data.Hold()
 	if wanted {
 		s.served++
 	}

@@ -3,6 +3,8 @@ package lazy
 import (
 	"context"
 	"io"
+
+	"tuskfs/cache"
 )
 
 // An EndFunc returns the lesser of upTo and where a section ends, looking no further than it must.
@@ -28,20 +30,21 @@ type section struct {
 	end   EndFunc
 }
 
-func (s *section) Slice(ctx context.Context, off int64) ([]byte, error) {
+func (s *section) Slice(ctx context.Context, off int64) (cache.Value, error) {
 	off += s.start
 	if end, err := s.end(ctx, off+1); end <= off || !ended(err) {
-		return nil, err
+		return cache.Value{}, err
 	}
 	data, err := s.Content.Slice(ctx, off)
 	if err != nil {
-		return nil, err
+		return cache.Value{}, err
 	}
-	end, err := s.end(ctx, off+int64(len(data)))
+	end, err := s.end(ctx, off+int64(len(data.Bytes)))
 	if end <= off || !ended(err) {
-		return nil, err
+		return cache.Value{}, err
 	}
-	return data[:end-off], nil
+	data.Bytes = data.Bytes[:end-off]
+	return data, nil
 }
 
 func (s *section) Size(ctx context.Context) (int64, error) {
