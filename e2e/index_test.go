@@ -285,6 +285,29 @@ func TestIndexIsNoMoreReadable(t *testing.T) {
 	same(t, "the entry for a file with an ACL", access(), "600")
 }
 
+func TestIndexTellsNothingAfterAChmod(t *testing.T) {
+	t.Parallel()
+	var text bytes.Buffer
+	for i := range 400_000 {
+		fmt.Fprintf(&text, "confidential %x\n", sha256.Sum256(fmt.Append(nil, i)))
+	}
+	source := gzipOf(t, text.Bytes())
+	s := prepareSite(t, cluster.Shared(t), tree{"a.gz": source})
+	indexDir := s.hdfs.TempDir(t)
+	flag := "--index-dir=" + s.proxy.URL(indexDir)
+	succeed(t, s.tuskfs(t, "index", flag, s.Source+"/a.gz"))
+	s.hdfs.Chmod(t, s.remote("a.gz"), 0o600)
+
+	name := s.entries(t, indexDir)[0].PathSuffix
+	entry := s.hdfs.Get(t, name)
+	holdsText := func(data []byte) bool { return bytes.Contains(data, []byte("confidential")) }
+	same(t, "the index holds text", holdsText(secretOf(t, source).Open(path.Base(name), entry)), true)
+	same(t, "its entry shows text", holdsText(entry), false)
+	result := attempt(t, s.tuskfs(t, "index", "--user=bob", flag, s.Source+"/a.gz"))
+	same(t, "bob learns of the size", strings.Contains(result.Stdout+result.Stderr, fmt.Sprint(text.Len())), false)
+	mentions(t, result.Stderr, "ermission denied")
+}
+
 func TestIndexLeavesOutEncryptedAndGrowing(t *testing.T) {
 	t.Parallel()
 	cluster.Shared(t)

@@ -37,8 +37,8 @@ func (f buggyFile) ReadAt(ctx context.Context, p []byte, off int64) (int, error)
 }
 
 func TestAPanicFailsOneReadAndIsLoggedAndForgotten(t *testing.T) {
-	big := examples(1, 1000, 1000)
-	sound := newSite(t, tree{"d/f": big, "text.gz": gzipped(big), "plain": big})
+	text := numbered("line %d\n", 1, 200_000)
+	sound := newSite(t, tree{"d/f": examples(1, 1000, 1000), "text.gz": gzipped(text), "plain": text})
 	for _, view := range []string{"d/f.jsonl", "d/f.csv", "d/all-parts@rows=900-.jsonl", "text.gz.txt", "plain@rows=1-.txt"} {
 		for _, whenOpen := range []bool{false, true} {
 			var log bytes.Buffer

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 
+	"tuskfs/internal/panics"
 	"tuskfs/vfs/readahead"
 	"tuskfs/vfs/source"
 	"tuskfs/vfs/view"
@@ -35,9 +36,12 @@ func (f *viewFile) Node() *Node { return f.found }
 
 func (f *viewFile) KnownSize() int64 { return f.view.KnownSize() }
 
-func (f *viewFile) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
-	n, err := lazy.ReadAt(ctx, f.content, p, off)
-	return n, f.report(ctx, err)
+func (f *viewFile) ReadAt(ctx context.Context, p []byte, off int64) (n int, err error) {
+	err = f.use(ctx, func() error {
+		n, err = lazy.ReadAt(ctx, f.content, p, off)
+		return err
+	})
+	return n, err
 }
 
 func (f *viewFile) Lend(ctx context.Context, p []byte, off int64) (*readahead.Loan, error) {
@@ -48,20 +52,23 @@ func (f *viewFile) Lend(ctx context.Context, p []byte, off int64) (*readahead.Lo
 	return &readahead.Loan{Slices: [][]byte{p[:n]}}, nil
 }
 
-func (f *viewFile) Size(ctx context.Context) (int64, error) {
+func (f *viewFile) Size(ctx context.Context) (size int64, err error) {
 	if size := f.KnownSize(); size != Unsized {
 		return size, nil
 	}
 	defer f.sources.Statistics.StartSizing(f.path, f.view.SourceBytes(), f.view.Fetched)()
-	size, err := f.content.Size(ctx)
-	return size, f.report(ctx, err)
+	err = f.use(ctx, func() error {
+		size, err = f.content.Size(ctx)
+		return err
+	})
+	return size, err
 }
 
 // Follow does nothing: a view stays as it was at open.
 func (*viewFile) Follow(context.Context, string) {}
 
 func (f *viewFile) Copy(ctx context.Context, w io.Writer) error {
-	return f.report(ctx, lazy.Copy(ctx, w, f.content))
+	return f.use(ctx, func() error { return lazy.Copy(ctx, w, f.content) })
 }
 
 func (f *viewFile) Close() {
@@ -69,7 +76,9 @@ func (f *viewFile) Close() {
 	f.close()
 }
 
-func (f *viewFile) report(ctx context.Context, err error) error {
+// use does some work on the content, and reports its failure.
+func (f *viewFile) use(ctx context.Context, work func() error) error {
+	err := panics.Guard(work)
 	if errors.Is(err, lazy.ErrIndex) {
 		f.view.Discard()
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"tuskfs/internal/panics"
 )
 
 const (
@@ -167,7 +169,7 @@ func (r *Reader) fill(c, after *chunk) {
 		c.err = after.err
 	}
 	if c.err == nil {
-		c.err = r.fetch(r.ctx, c.buffer[:c.end-c.off], c.off)
+		c.err = panics.Guard(func() error { return r.fetch(r.ctx, c.buffer[:c.end-c.off], c.off) })
 	}
 	close(c.done)
 	r.mu.Lock()

@@ -34,6 +34,22 @@ func (in input) ReadAt(p []byte, off int64) (int, error) {
 	return copy(p, rest), err
 }
 
+// RereadInput is Input for a few records that are scanned twice. It caches each read, so that they are fetched once.
+func (s *Source) RereadInput(ctx context.Context) format.Source { return rereadInput{input{ctx, s}} }
+
+type rereadInput struct{ input }
+
+func (in rereadInput) ReadAt(p []byte, off int64) (int, error) {
+	s := in.source
+	data, err := s.opener.Cache.Load(in.ctx, s.bytesKey().With(off, len(p)), cache.Volatile, func() ([]byte, error) {
+		return format.ReadUpTo(nil, in.input, off, len(p))
+	})
+	if err == nil && len(data) < len(p) {
+		err = io.EOF
+	}
+	return copy(p, data), err
+}
+
 // Cached returns some of the stored bytes from off on, out of the cache or else read through from.
 func (s *Source) Cached(ctx context.Context, from readahead.File, off int64) ([]byte, error) {
 	if off >= s.Size {

@@ -16,6 +16,9 @@ import (
 	"tuskfs/vfs/view/splitindex"
 )
 
+// fewRows is the most records whose bytes are cached between their survey and their encoding.
+const fewRows = 1000
+
 // records is the records of a source that a view's options select.
 type records struct {
 	*part
@@ -51,6 +54,9 @@ func (r *records) close() {
 func (r *records) input(ctx context.Context) format.Source {
 	if r.unpacked != nil {
 		return contentInput{ctx, r.unpacked}
+	}
+	if rows := r.options.Rows; rows.Last-rows.Skip <= fewRows && r.needsSurvey() {
+		return r.RereadInput(ctx)
 	}
 	return r.Input(ctx)
 }

@@ -51,7 +51,11 @@ func (f indexedFile) Scan(
 	src format.Source, req format.Request, from format.Cursor,
 ) (format.Scanner[record.Sink], error) {
 	if from == nil && req.SkipRows > 0 {
-		from = f.keeper.Index(req).CursorBefore(req.SkipRows)
+		index := f.keeper.Index(req)
+		if index.Complete && req.SkipRows >= index.Rows() {
+			return noSplits{}, nil
+		}
+		from = index.CursorBefore(req.SkipRows)
 	}
 	// A range numbers its records from its own start, and a scan that salvages may resume after damage.
 	if req.Range != nil || req.Salvage != nil && from != nil {
@@ -69,6 +73,10 @@ func (f indexedFile) Scan(
 	w.scanner, err = f.File.Scan(src, req, from)
 	return w, err
 }
+
+type noSplits struct{}
+
+func (noSplits) Next() (format.Split[record.Sink], error) { return format.Split[record.Sink]{}, io.EOF }
 
 // A watcher tells a Keeper what one scan finds.
 type watcher struct {
