@@ -16,6 +16,7 @@ import (
 	"tuskfs/cache"
 	"tuskfs/decoders/message"
 	"tuskfs/store"
+	"tuskfs/vfs/dataset"
 	"tuskfs/vfs/indexshare"
 	"tuskfs/vfs/source"
 	"tuskfs/vfs/staging"
@@ -68,7 +69,8 @@ func New(st store.Store, o Options) *FS {
 		Root:       view.RootKey(o.Release, identity),
 	}
 	return &FS{store: st, sources: sources, listViews: o.ListViews, views: &view.Maker{
-		Opener: sources, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
+		Datasets: &dataset.Finder{StatCache: sources.StatCache},
+		Opener:   sources, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
 		Messages: cmp.Or(o.Messages, &message.Registry{}),
 	}}
 }

@@ -3,12 +3,14 @@ package vfs
 import (
 	"context"
 	"fmt"
+	"path"
 	"syscall"
 
 	"tuskfs/vfs/dataset"
-	"tuskfs/vfs/dataset/snapshot"
 	"tuskfs/vfs/inputsplit"
 	"tuskfs/vfs/source"
+	"tuskfs/vfs/view"
+	viewname "tuskfs/vfs/view/name"
 )
 
 // An IndexJob is a file or a view to pass to Index.
@@ -18,7 +20,7 @@ type IndexJob struct {
 	SourceBytes int64
 }
 
-// IndexJobs returns a job for a file or a view, or one for each data file under a folder.
+// IndexJobs returns a job for a file or a view, or one for each table and each other data file under a folder.
 func (fs *FS) IndexJobs(ctx context.Context, name string) ([]IndexJob, error) {
 	found, err := fs.find(ctx, name, query{})
 	if err != nil {
@@ -28,12 +30,22 @@ func (fs *FS) IndexJobs(ctx context.Context, name string) ([]IndexJob, error) {
 	if v, isView := found.(viewItem); isView {
 		return []IndexJob{{Path: name, SourceBytes: v.view.SourceBytes()}}, nil
 	}
-	parts, err := fs.partsOf(ctx, name, found.node())
-	jobs := make([]IndexJob, len(parts))
-	for i, p := range parts {
-		jobs[i] = IndexJob{Path: p.Path, SourceBytes: p.Info.Size}
+	data, err := fs.views.Datasets.Open(ctx, dataset.Request{Path: name, Info: found.node().Info})
+	if err != nil {
+		return nil, err
 	}
-	return jobs, err
+	var jobs []IndexJob
+	for _, p := range data.Parts {
+		job := IndexJob{Path: p.Path}
+		if p.Adapter != nil {
+			job.Path = path.Join(p.Table.Dir, viewname.AllParts+".jsonl")
+		}
+		if len(jobs) == 0 || jobs[len(jobs)-1].Path != job.Path {
+			jobs = append(jobs, job)
+		}
+		jobs[len(jobs)-1].SourceBytes += p.Info.Size
+	}
+	return jobs, nil
 }
 
 // Index sizes a view, or a file's default view, and returns that view's path and size.
@@ -77,25 +89,36 @@ func (fs *FS) defaultViewOf(ctx context.Context, name string) (string, error) {
 }
 
 // Inputs describes a file, or the data files under a folder in sorted order, for inputsplit.Splits.
+// To give @version or @files, a folder is named by its view.
 func (fs *FS) Inputs(ctx context.Context, name string) ([]inputsplit.Input, error) {
 	node, err := fs.Lookup(ctx, name)
 	if err != nil {
 		return nil, err
 	}
+	request := dataset.Request{Path: name, Info: node.Info}
 	if node.IsView {
-		return nil, fmt.Errorf("%s is a view; name the file or folder that it shows: %w", name, syscall.EINVAL)
+		if request.Options, err = tableOptions(name); err != nil {
+			return nil, err
+		}
+		folder, err := fs.sources.StatCache.Stat(ctx, path.Dir(name))
+		if request.Path, request.Info = path.Dir(name), folder.Info; err != nil {
+			return nil, err
+		}
 	}
-	parts, err := fs.partsOf(ctx, name, node)
+	data, err := fs.views.Datasets.Open(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	return inputsplit.Inputs(ctx, fs.sources, parts)
+	return inputsplit.Inputs(ctx, fs.sources, data.Parts)
 }
 
-func (fs *FS) partsOf(ctx context.Context, name string, node *Node) ([]snapshot.Part, error) {
-	found, err := dataset.Open(ctx, fs.sources, dataset.Request{Path: name, Info: node.Info})
-	if err != nil {
-		return nil, err
+// tableOptions returns the options of a folder's view that only says how to take a table, and refuses other views.
+func tableOptions(name string) (viewname.Options, error) {
+	for reading := range view.Readings(path.Base(name)) {
+		o, err := reading.Options()
+		if err == nil && reading.Source == viewname.AllParts && (o.Only("version") || o.Only("files")) {
+			return o, nil
+		}
 	}
-	return found.Parts, nil
+	return viewname.Options{}, fmt.Errorf("%s is a view; name the file or folder that it shows: %w", name, syscall.EINVAL)
 }

@@ -47,9 +47,9 @@ func storedNode(entry statcache.Entry) *Node {
 func viewNode(v *view.View, of statcache.Entry, name, suffix string) *Node {
 	n := &Node{Entry: of, IsView: true, Stream: v.Stream(), Uses: v.Uses, version: v.Key}
 	n.Name, n.ID, n.Mode, n.Size = name, derivedID(n.ID, suffix), n.Mode&0o666, v.KnownSize()
-	for _, part := range v.Parts() {
-		if part.Info.ModTime.After(n.ModTime) {
-			n.ModTime = part.Info.ModTime
+	for _, used := range v.Uses {
+		if !used.Mode.IsDir() && used.ModTime.After(n.ModTime) {
+			n.ModTime = used.ModTime
 		}
 	}
 	return n

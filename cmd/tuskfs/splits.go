@@ -2,9 +2,12 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
+	"path"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +56,13 @@ func findInputs(ctx context.Context, o *options, urls []string) ([]inputsplit.In
 			return nil, at.explain(err)
 		}
 		for _, in := range inputs {
-			in.Path = at.below(in.Path).url
+			if !strings.HasPrefix(in.Path, at.path) { // the folder was named by a view
+				at.url, at.path = at.url[:strings.LastIndexByte(at.url, '/')+1], path.Dir(at.path)
+				at.url = cmp.Or(at.url, ".")
+			}
+			if in.Path = at.below(in.Path).url; in.View != "" {
+				in.View = at.below(in.View).url
+			}
 			all = append(all, in)
 		}
 	}

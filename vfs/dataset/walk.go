@@ -1,4 +1,3 @@
-// Package dataset turns a folder into a snapshot: the data files under it that a view's options select.
 package dataset
 
 import (
@@ -6,13 +5,12 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"syscall"
 
 	"tuskfs/store"
 	"tuskfs/vfs/dataset/snapshot"
+	"tuskfs/vfs/dataset/table"
 	"tuskfs/vfs/inorder"
-	"tuskfs/vfs/source"
 	"tuskfs/vfs/statcache"
 	"tuskfs/vfs/view/name"
 )
@@ -20,38 +18,11 @@ import (
 // maxParts is the most files and folders that one snapshot may cover.
 const maxParts = 1_000_000
 
-// A Request tells which snapshot is wanted.
-type Request struct {
-	// Path and Info are a folder's, or a single file's.
-	Path    string
-	Info    store.Info
-	Options name.Options
-	// Fresh asks the store, and not the stat cache.
-	Fresh bool
-}
-
-// Open finds the data files under a folder, in bytewise order of their paths. A file is its own one part.
-// An option that does not fit the folder gives a *name.Error.
-func Open(ctx context.Context, sources *source.Opener, r Request) (*snapshot.Snapshot, error) {
-	if !r.Info.Mode.IsDir() {
-		return &snapshot.Snapshot{Parts: []snapshot.Part{{Path: r.Path, Info: r.Info}}}, nil
-	}
-	w := &walk{Request: r, statCache: sources.StatCache}
-	w.found.Uses = []store.Info{r.Info}
-	if err := w.listAll(ctx); err != nil {
-		return nil, err
-	}
-	slices.SortFunc(w.found.Parts, func(a, b snapshot.Part) int { return strings.Compare(a.Path, b.Path) })
-	for _, part := range w.found.Parts {
-		w.found.Keys = appendKeys(w.found.Keys, part.Partitions)
-	}
-	return &w.found, w.checkKeys()
-}
-
 // A walk lists a folder and those below it.
 type walk struct {
 	Request
-	statCache *statcache.Cache
+	*Finder
+	files *files
 
 	found snapshot.Snapshot
 	keys  []string // of all partition folders seen
@@ -62,6 +33,8 @@ type entry struct {
 	snapshot.Part
 	// above holds the folders on the way, which tell when a symbolic link leads back to one.
 	above []store.Version
+	// table is set for a folder whose data files a table names.
+	table location
 }
 
 // listAll lists level by level, several folders at a time. Partitions that @where rules out are not listed.
@@ -74,7 +47,15 @@ func (w *walk) listAll(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			if next = w.add(next, entries); len(w.found.Parts)+len(w.found.Uses) > maxParts {
+			if len(entries) == 1 && entries[0].table.format != nil {
+				err = w.addTable(ctx, entries[0])
+			} else {
+				next = w.add(next, entries)
+			}
+			if err != nil {
+				return err
+			}
+			if len(w.found.Parts)+len(w.found.Uses) > maxParts {
 				return fmt.Errorf("%s holds over %d files; choose a folder below it, or use @where: %w",
 					w.Path, maxParts, syscall.E2BIG)
 			}
@@ -83,17 +64,24 @@ func (w *walk) listAll(ctx context.Context) error {
 	return nil
 }
 
+// list returns a folder's entries, or only the folder itself if a table says which its data files are.
 func (w *walk) list(ctx context.Context, folder entry) ([]entry, error) {
 	if folder.Info.ID != 0 && slices.Contains(folder.above, folder.Info.Version()) {
 		return nil, fmt.Errorf("%s leads back to a folder above it: %w", folder.Path, syscall.ELOOP)
 	}
 	above := append(slices.Clip(folder.above), folder.Info.Version())
-	listing, err := w.statCache.List(ctx, folder.Path, w.Fresh)
+	infos, err := w.files.List(ctx, folder.Path)
 	if statcache.Absent(err) && folder.Path != w.Path {
 		return nil, nil // deleted since its parent was listed
 	}
+	if err == nil {
+		folder.table, err = w.findTable(ctx, table.Probe{Files: w.files, Path: folder.Path, Entries: infos})
+	}
+	if folder.table.format != nil || err != nil {
+		return []entry{folder}, err
+	}
 	var entries []entry
-	for _, info := range listing.Infos {
+	for _, info := range infos {
 		if name.Hidden(info.Name, info.Mode.IsDir()) {
 			continue
 		}
@@ -101,9 +89,9 @@ func (w *walk) list(ctx context.Context, folder entry) ([]entry, error) {
 		if key, value, ok := name.Partition(info.Name); ok && info.Mode.IsDir() {
 			part.Partitions = append(slices.Clip(part.Partitions), snapshot.Partition{Key: key, Value: value})
 		}
-		entries = append(entries, entry{part, above})
+		entries = append(entries, entry{Part: part, above: above})
 	}
-	return entries, err
+	return entries, nil
 }
 
 // add keeps the selected files among entries, and appends the folders that may hold more to folders.
@@ -137,8 +125,7 @@ func (w *walk) selects(part *snapshot.Part) bool {
 			return false
 		}
 	}
-	relative := strings.TrimPrefix(strings.TrimPrefix(part.Path, w.Path), "/")
-	return isDir || w.Options.Match == nil || w.Options.Match.MatchString(relative)
+	return isDir || w.Options.Match == nil || w.Options.Match.MatchString(below(w.Path, part.Path))
 }
 
 // checkKeys refuses a @where whose key no folder has, which would otherwise select nothing in silence.

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"sort"
+	"strings"
 
 	"tuskfs/decoders/codec"
 	"tuskfs/store"
@@ -30,6 +31,8 @@ type Input struct {
 	// Ext is that of the view that reads a split of the file.
 	Ext    string
 	Blocks []store.Block
+	// View is set for a table's file, which is one split. It reads the rows that the table has there.
+	View string
 }
 
 // A Split is one worker's share of an Input.
@@ -46,7 +49,12 @@ type Split struct {
 // Inputs describes the parts of a snapshot.
 func Inputs(ctx context.Context, sources *source.Opener, parts []snapshot.Part) ([]Input, error) {
 	return inorder.Collect(inorder.Files(ctx, len(parts), func(ctx context.Context, i int) (Input, error) {
-		return source.DespiteChanges(func() (Input, error) { return describe(ctx, sources, parts[i].Path) })
+		in, err := source.DespiteChanges(func() (Input, error) { return describe(ctx, sources, parts[i].Path) })
+		if t := parts[i].Table; parts[i].Adapter != nil {
+			file := strings.TrimPrefix(strings.TrimPrefix(in.Path, t.Dir), "/")
+			in.Splittable, in.View = false, path.Join(t.Dir, name.OfTablePart(t.Version, file, in.Ext))
+		}
+		return in, err
 	}))
 }
 
@@ -94,7 +102,7 @@ func Splits(inputs []Input, count, minSize int64) iter.Seq[Split] {
 func (in *Input) split(start, length int64) Split {
 	return Split{
 		Path: in.Path, Start: start, Length: length, Hosts: in.hosts(start, start+length),
-		View: name.WithSplit(in.Path, start, length, in.Ext),
+		View: cmp.Or(in.View, name.WithSplit(in.Path, start, length, in.Ext)),
 	}
 }
 

@@ -13,8 +13,10 @@ import (
 	"tuskfs/cache"
 	"tuskfs/decoders"
 	"tuskfs/decoders/codec"
+	"tuskfs/decoders/format"
 	"tuskfs/internal/panics"
 	"tuskfs/store"
+	"tuskfs/vfs/dataset/snapshot"
 	"tuskfs/vfs/statcache"
 	"tuskfs/vfs/statistics"
 )
@@ -35,6 +37,8 @@ type Source struct {
 	// Kind is set by Detect, and so is Key, which stands for the bytes and their kind.
 	Kind decoders.Kind
 	Key  cache.Key
+	// Adapter is set by Adapt.
+	Adapter snapshot.Adapter
 	// Fetched, if set, counts the bytes that are read.
 	Fetched *atomic.Int64
 
@@ -134,6 +138,15 @@ func (s *Source) Detect(ctx context.Context) error {
 	}
 	s.Key = s.bytesKey().With(string(stored))
 	return json.Unmarshal(stored, &s.Kind)
+}
+
+// Adapt makes the source stand for the rows that it adds to a table. It follows Detect.
+func (s *Source) Adapt(adapter snapshot.Adapter) error {
+	if !adapter.Takes(s.Kind.Format()) {
+		return fmt.Errorf("%s: %w", s.Path, format.Errorf(format.ErrMalformed, 0, "a table's file is not Parquet, ORC or Avro"))
+	}
+	s.Adapter, s.Key = adapter, s.Key.With("table", adapter.Key())
+	return nil
 }
 
 // Splittable tells whether Hadoop's reader honours a byte range of the source.

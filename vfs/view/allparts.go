@@ -104,6 +104,9 @@ func (a *allParts) startsWithText(ctx context.Context) (bool, error) {
 
 // survey merges the parts' surveys. With damage it also returns what came before it.
 func (a *allParts) survey(ctx context.Context) (*shape.Survey, error) {
+	if t := a.parts.Table; t != nil && t.Schema != nil && (len(a.parts.Parts) == 0 || !a.selection().NeedsSurvey(t.Schema)) {
+		return shape.NewSurvey(t.Schema), nil
+	}
 	kept := &shape.Survey{}
 	if stored, ok := a.parts.recall("survey"); ok && kept.UnmarshalBinary(stored) == nil {
 		return kept, nil

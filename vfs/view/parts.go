@@ -42,10 +42,16 @@ func newParts(sources *source.Opener, dir string, found *snapshot.Snapshot, opti
 	p := &parts{Snapshot: found, sources: sources, facts: lazy.Entry{Cache: sources.Cache}, opened: map[int]store.Info{}}
 	digest := sha256.New()
 	var line []byte
+	if found.Table != nil {
+		digest.Write([]byte(found.Table.Key))
+	}
 	for _, part := range found.Parts {
 		info := part.Info
 		line = fmt.Appendf(line[:0], "%q %d %o %q %q\n", strings.TrimPrefix(part.Path, dir),
 			info.Version(), uint32(info.Mode), info.Owner, info.Group)
+		if part.Adapter != nil {
+			line = append(line, part.Adapter.Key()...)
+		}
 		if sources.StatCache.SeenGrowing(info.ID) { // a listing does not show how far it has grown
 			line = fmt.Append(line, time.Now().UnixNano())
 			p.grew.Store(true)
@@ -69,6 +75,9 @@ func (p *parts) open(ctx context.Context, i int) (*source.Source, error) {
 	s.Fetched = &p.fetched
 	if err = p.pin(i, s); err == nil {
 		err = s.Detect(ctx)
+	}
+	if adapter := p.Parts[i].Adapter; adapter != nil && err == nil {
+		err = s.Adapt(adapter)
 	}
 	if err != nil {
 		s.Close()

@@ -76,6 +76,11 @@ func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 	if f.File, err = r.Kind.Format().Open(r.input(ctx)); err != nil {
 		return nil, err
 	}
+	if r.Adapter != nil {
+		if f.File, err = r.Adapter.Adapt(ctx, f.File, r.input(ctx)); err != nil {
+			return nil, err
+		}
+	}
 	f.schema = f.Schema(f.request)
 	f.request.Columns = r.selection().Wanted(f.schema)
 	if r.Kind.Format().StableSplits {

@@ -3,6 +3,7 @@ package view
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -34,6 +35,7 @@ func RootKey(release string, identity store.Identity) cache.Key {
 // A Maker makes the views of one store's sources.
 type Maker struct {
 	*source.Opener
+	Datasets  *dataset.Finder
 	Scheduler *lazy.Scheduler
 	// Messages holds the protobuf messages that @message can name.
 	Messages *message.Registry
@@ -96,9 +98,12 @@ func (m *Maker) OfFolder(ctx context.Context, request dataset.Request) (*View, e
 	if err := r.checkFolder(); err != nil {
 		return nil, &name.Error{Cause: err}
 	}
-	found, err := dataset.Open(ctx, m.Opener, request)
+	found, err := m.Datasets.Open(ctx, request)
 	if err != nil {
 		return nil, err
+	}
+	if o := r.options; request.Fresh && len(found.Parts) == 0 && (o.Match != nil || len(o.Where) > 0) {
+		m.Statistics.Notice(request.Path, fmt.Errorf("%s: @match or @where selects no part", request.Path))
 	}
 	v := r.newView(newParts(m.Opener, request.Path, found, r.optionsKey(name.Join)))
 	v.Uses = slices.Grow(found.Uses, len(found.Parts))
@@ -121,9 +126,6 @@ func (r recipe) newView(p *parts) *View {
 
 // Stream tells whether the name asks that the view never be sized.
 func (v *View) Stream() bool { return v.options.Stream }
-
-// Parts lists the files that the view is made from.
-func (v *View) Parts() []snapshot.Part { return v.parts.Parts }
 
 // SourceBytes adds up the sizes of the parts.
 func (v *View) SourceBytes() (total int64) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/record"
 	"tuskfs/store"
 )
 
@@ -17,6 +18,20 @@ type Snapshot struct {
 	Keys []string
 	// Uses lists the folders and other files that were read to find the parts.
 	Uses []store.Info
+	// Table is set if the folder holds one table, or lies in one.
+	Table *Table
+}
+
+// A Table is the version of a table that names some parts.
+type Table struct {
+	Format  string
+	Version int64
+	// Dir is the table's folder, or the one in it that was asked for.
+	Dir string
+	// Schema is the type of its rows, or nil if those are the records as they are stored.
+	Schema *record.Type
+	// Key stands for the metadata that was read.
+	Key string
 }
 
 // A Part is one data file.
@@ -25,7 +40,8 @@ type Part struct {
 	Info store.Info
 	// Partitions holds the key=value folders on the way to it, outermost first.
 	Partitions []Partition
-	// Adapter is set for a part of a table, whose rows differ from the records that the file stores.
+	// Table is set for a part that a table names, and Adapter if that table has a schema.
+	Table   *Table
 	Adapter Adapter
 }
 
@@ -33,6 +49,8 @@ type Part struct {
 type Adapter interface {
 	// Key stands for all that Adapt does to a given file.
 	Key() string
+	// Takes tells whether a table's file can have a format, which is nil for none.
+	Takes(f *format.Format) bool
 	// Adapt returns a File with the live rows, in the table's schema. It may read src, from which file was opened.
 	Adapt(ctx context.Context, file format.File, src format.Source) (format.File, error)
 }

@@ -4,6 +4,7 @@ package name
 import (
 	"fmt"
 	"iter"
+	"regexp"
 	"strings"
 )
 
@@ -75,6 +76,13 @@ func Readings(text string, outputs []Output) iter.Seq[Name] {
 // WithSplit returns the name of the view that reads a byte range of source.
 func WithSplit(source string, start, length int64, ext string) string {
 	return fmt.Sprintf("%s@split=%d+%d%s", source, start, length, ext)
+}
+
+// OfTablePart returns the name of the view that reads the rows of one file, at a path below the folder, in one
+// version of a table.
+func OfTablePart(version int64, file, ext string) string {
+	pattern := strings.NewReplacer("%", "%25", "/", "%2F", "@", "%40").Replace(regexp.QuoteMeta(file))
+	return fmt.Sprintf("%s@version=%d@match=^%s$%s", AllParts, version, pattern, ext)
 }
 
 // Hidden tells whether Hadoop leaves a name out of a dataset. A partition's folder is never hidden.

@@ -32,6 +32,9 @@ type Options struct {
 	Where      []Condition
 	Match      *regexp.Regexp
 	Message    string
+	// Version is a table's: a number, "latest", or empty for the current one. Files ignores what tables say.
+	Version string
+	Files   bool
 
 	Typed, Stream, Flat, Salvage, Excel bool
 
@@ -84,6 +87,8 @@ var options = []option{
 	{name: "where", needs: OfFolder, stage: Join, set: (*Options).addCondition, repeats: true,
 		example: "dt=2024-01-01..2024-01-07"},
 	{name: "match", needs: OfFolder, stage: Join, set: (*Options).setMatch, example: "^part-0"},
+	{name: "version", needs: OfFolder, stage: Join, set: (*Options).setVersion, example: "12"},
+	{name: "files", needs: OfFolder, stage: Join, flag: func(o *Options) *bool { return &o.Files }},
 	{name: "stream", stage: Join, flag: func(o *Options) *bool { return &o.Stream }},
 	{name: "salvage", flag: func(o *Options) *bool { return &o.Salvage }},
 }
@@ -144,6 +149,9 @@ func (o *Options) has(opt *option) bool {
 
 // Any tells whether the name has an option.
 func (o *Options) Any() bool { return len(o.given) > 0 }
+
+// Only tells whether the name has one option and no other.
+func (o *Options) Only(name string) bool { return len(o.given) == 1 && o.given[0].name == name }
 
 // Needing returns the name of a given option that applies only to views with a trait, or "".
 func (o *Options) Needing(trait Traits) string {
@@ -225,6 +233,14 @@ func (o *Options) setMatch(value string) (err error) {
 	if o.Match, err = regexp.Compile(Unescape(value)); err != nil {
 		return fmt.Errorf("%w; it takes a regular expression", err)
 	}
+	return nil
+}
+
+func (o *Options) setVersion(value string) error {
+	if _, err := strconv.ParseUint(value, 10, 63); err != nil && value != "latest" {
+		return errors.New(`it takes a number or "latest"`)
+	}
+	o.Version = value
 	return nil
 }
 
