@@ -70,6 +70,12 @@ type Request struct {
 	// Columns is a hint that the caller wants only these top-level fields, in this order. Nil wants all.
 	// A decoder that takes it passes over names that it lacks.
 	Columns []string
+	// Where is a hint that the caller wants only records which meet all the conditions. Stretches whose statistics
+	// rule that out may be left out, and still count in Split.Row.
+	Where []Condition
+	// Containing is a hint that the caller wants only records with a string or bytes value that contains each of
+	// these. Any other may be given as null.
+	Containing [][]byte
 	// AsText makes each record one Bytes value: what `hadoop fs -text` prints for it, less the line end.
 	AsText bool
 	// Payload, if set, decodes the bytes that a record carries.

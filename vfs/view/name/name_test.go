@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"tuskfs/selection/where"
 )
 
 var (
@@ -59,12 +61,12 @@ func TestBadOptionsSayWhatIsWrong(t *testing.T) {
 
 func TestWhereComparesNumbersAsNumbers(t *testing.T) {
 	for _, c := range []struct{ where, in, out string }{
-		{"9..11", "9 010 11.0 1e1", "8 100 a " + nullPartition},
+		{"9..11", "9 010 11.0 1e1", "8 100 a " + where.Null},
 		{"2024-01-09..2024-01-10", "2024-01-09 2024-01-10", "2024-01-08 2024-01-11"},
 		{"9007199254740993", "9007199254740993", "9007199254740992"},
 		{"..-1,7..", "-2 7 70", "0 6"},
 		{"a%2Cb+c", "a%2Cb a,b c", "a b"},
-		{nullPartition, nullPartition, "a"},
+		{where.Null, where.Null, "a"},
 	} {
 		o, err := parse("f@where=k=" + c.where + ".csv")
 		if err != nil {
