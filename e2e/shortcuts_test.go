@@ -45,54 +45,77 @@ func TestCopiesInTheKernel(t *testing.T) {
 	data := newSpecimen(5, manyRecords)
 	s := newSite(t, nil, "--write")
 	for name, copySome := range kernelCopies() {
-		for i, start := range []int{0, 1, 4096, 300_001, len(data.view) - 1} {
-			source := fmt.Sprint(name, i)
-			s.put(t, tree{source: data.source})
-			in := openForTest(t, s.Path(".views/"+source+".jsonl"))
-			for _, when := range []string{"unsized", "sized by another", "sized"} {
-				out := must(os.Create(s.Path("out")))(t)
-				offset, calls, n, err := int64(start), 0, 1, error(nil)
-				for ; n > 0 && calls < 100; calls++ {
-					n, err = copySome(t, in, out, &offset)
+		t.Run(name, func(t *testing.T) {
+			for _, start := range []int{0, 1, 4096, 300_001, len(data.view) - 1} {
+				source := fmt.Sprint(name, start)
+				s.put(t, tree{source: data.source})
+				in := openForTest(t, s.Path(".views/"+source+".jsonl"))
+				expect := func(when string) {
+					got, err := copySome.toEnd(t, in, s.Path("out"), int64(start))
+					if (err == nil || when != "unsized") && !bytes.Equal(got, data.view[start:]) {
+						t.Errorf("from %d, %s: %d bytes of %d, and then %v", start, when, len(got), len(data.view)-start, err)
+					}
 				}
-				check(t, out.Close())
-				if got := s.Read(t, "out"); (err == nil || when != "unsized") && !bytes.Equal(got, data.view[start:]) {
-					t.Errorf("%s from %d, %s: %d bytes of %d in %d calls, and then %v",
-						name, start, when, len(got), len(data.view)-start, calls, err)
-				}
-				if when == "unsized" {
-					s.Shell(t, `stat "$1"`, in.Name())
-				} else {
-					must(in.Stat())(t)
-				}
+				expect("unsized")
+				s.Shell(t, `stat "$1"`, in.Name())
+				expect("sized by another")
+				must(in.Stat())(t)
+				expect("sized")
 			}
-		}
+		})
 	}
+	// cat is told the size 0, and uses copy_file_range within a mount.
+	s.put(t, tree{"cat": data.source})
+	counters := s.Shell(t, `cat .views/cat.jsonl /proc/self/io > out; tail -n 7 out`)
+	formattest.Equal(t, "cat", s.Read(t, "out"), append(data.view, counters...))
+	var read, written, reads int
+	must(fmt.Sscanf(counters, "rchar: %d\nwchar: %d\nsyscr: %d", &read, &written, &reads))(t)
+	if reads > 100 {
+		t.Errorf("cat took %d calls for %d bytes", reads, read)
+	}
+}
+
+// toEnd copies to a new file until the end or an error, and gives up if that takes many calls.
+func (copySome kernelCopy) toEnd(t *testing.T, in *os.File, target string, offset int64) (copied []byte, err error) {
+	out := must(os.Create(target))(t)
+	for calls, n := 0, 1; n > 0 && calls < 100; calls++ {
+		n, err = copySome(t, in, out, &offset)
+	}
+	check(t, out.Close())
+	return must(os.ReadFile(target))(t), err
 }
 
 func TestMappings(t *testing.T) {
 	data := newSpecimen(6, manyRecords)
 	s := newSite(t, tree{"fstat": data.source, "stat": data.source, "file": []byte("old bytes")}, "--write")
-	mapAll := func(f *os.File, size int) []byte {
-		mapped := must(unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED))(t)
-		t.Cleanup(func() { check(t, unix.Munmap(mapped)) })
-		return mapped
-	}
-	// A write to a file takes a bad page for an error, where a copy would raise SIGBUS.
-	copyOf := func(mapped []byte) []byte {
+	t.Run("view", func(t *testing.T) {
+		view := openForTest(t, s.Path(".views/fstat.jsonl"))
+		formattest.Equal(t, "after fstat", mapFile(t, view, int(must(view.Stat())(t).Size()))(), data.view)
+		view = openForTest(t, s.Path(".views/stat.jsonl"))
+		formattest.Equal(t, "after stat", mapFile(t, view, sizeOf(t, view.Name()))(), data.view)
+	})
+	t.Run("overwrite", func(t *testing.T) {
+		content := mapFile(t, openForTest(t, s.Path("file")), len("old bytes"))
+		same(t, "a mapped file", string(content()), "old bytes")
+		writer := must(os.OpenFile(s.Path("file"), os.O_WRONLY, 0))(t)
+		defer writer.Close()
+		for _, word := range []string{"new", "odd"} {
+			must(writer.WriteAt([]byte(word), 0))(t)
+			same(t, "after an overwrite", string(content()), word+" bytes")
+		}
+	})
+}
+
+// mapFile maps a file until the end of the test, and returns the function that copies the mapping.
+func mapFile(t *testing.T, f *os.File, size int) (content func() []byte) {
+	mapped := must(unix.Mmap(int(f.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED))(t)
+	t.Cleanup(func() { check(t, unix.Munmap(mapped)) })
+	return func() []byte {
+		// A write takes a bad page for an error, where copy would raise SIGBUS.
 		name := filepath.Join(t.TempDir(), "copy")
 		check(t, os.WriteFile(name, mapped, 0o600))
 		return must(os.ReadFile(name))(t)
 	}
-	view := openForTest(t, s.Path(".views/fstat.jsonl"))
-	formattest.Equal(t, "after fstat", copyOf(mapAll(view, int(must(view.Stat())(t).Size()))), data.view)
-	view = openForTest(t, s.Path(".views/stat.jsonl"))
-	formattest.Equal(t, "after stat", copyOf(mapAll(view, sizeOf(t, view.Name()))), data.view)
-
-	mapped := mapAll(openForTest(t, s.Path("file")), len("old bytes"))
-	same(t, "a mapped file", string(copyOf(mapped)), "old bytes")
-	s.Shell(t, `printf new | dd of=file conv=notrunc status=none`)
-	same(t, "after an overwrite", string(copyOf(mapped)), "new bytes")
 }
 
 func TestToolsThatTrustTheSizeOfADamagedView(t *testing.T) {

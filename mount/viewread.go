@@ -46,13 +46,10 @@ func (d *viewDescriptor) Read(request context.Context, p []byte, off int64) (fus
 	if !vfs.Damaged(err) {
 		return readResult(p[:n], err)
 	}
-	// The good bytes come first for a caller that will read on, and so meet the error. One that has skipped
-	// to here, or asks for exactly as much as the size promises, may not.
-	readsOn := needOf(ctx, d.node.current().Name, false) == noSize
-	if n > 0 && (readsOn || !skipped && n != len(p)-1 && !missesShortRead(ctx)) {
+	if n > 0 && readsOn(ctx, skipped, len(p)-n) {
 		return readResult(p[:n], nil)
 	}
-	d.failed.Store(!readsOn) // A pager must still scroll back.
+	d.failed.Store(needOf(ctx, "", false) != noSize) // A pager must still scroll back.
 	return nil, syscall.EIO
 }
 
