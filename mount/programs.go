@@ -67,6 +67,11 @@ var negativeCount = regexp.MustCompile(`\x00-[a-z-]+[=\x00]?-\d`)
 // leavesOffEnd tells whether the caller is head -n -5 or the like, which goes by the size and may never read the end.
 func leavesOffEnd(p process) bool { return p.program() == "head" && negativeCount.Match(p.arguments()) }
 
+var followOption = regexp.MustCompile(`\x00(-\w*[fF]|--f)`)
+
+// follows tells whether the caller is tail -f, which waits for the size to change.
+func follows(p process) bool { return p.program() == "tail" && followOption.Match(p.arguments()) }
+
 // readsOn tells whether a caller whose read falls short of damage by some bytes will read again, and so meet the
 // error. One that has skipped to there, or has asked for exactly what the size promises, may not. Nor does tac.
 func readsOn(p process, skipped bool, unmet int) bool {

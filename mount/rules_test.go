@@ -80,6 +80,17 @@ func TestWhoGetsTheBytesBeforeDamage(t *testing.T) {
 	}
 }
 
+func TestWhoFollows(t *testing.T) {
+	for caller, want := range map[commandLine]bool{
+		"tail -f x": true, "tail -n 5 -F x": true, "tail -100f x": true, "tail --follow=name x": true,
+		"tail -n 5 part-f": false, "grep -f x": false,
+	} {
+		if follows(caller) != want {
+			t.Errorf("%q: want %v", caller, want)
+		}
+	}
+}
+
 func TestWhichKernelsDropGuesses(t *testing.T) {
 	for release, want := range map[string]bool{
 		"4.18.0-553.el8_10.x86_64": false, "5.4.0-216-generic": false, "5.9": false, "": false,

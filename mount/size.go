@@ -105,6 +105,8 @@ func (v *viewNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.A
 	switch damaged := v.extent.Load().damaged; {
 	case damaged && leavesOffEnd(ctx):
 		return syscall.EIO
+	case v.descriptors.Load() > 0 && follows(ctx):
+		return v.answerFollower(ctx, v.server.kernel.hasHandle(request), &out.Attr)
 	case !damaged && shared != nil:
 		valid = max(valid, time.Second) // or each read from the page cache would ask again
 	}

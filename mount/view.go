@@ -19,6 +19,8 @@ type viewNode struct {
 	// thread is the caller whose lookup made the inode.
 	thread      uint32
 	descriptors atomic.Int32
+	// outgrown is set once tail -f is known to wait in vain.
+	outgrown atomic.Bool
 	// shared is the handle that the inode used last. It is guarded by server.views.mu.
 	shared *sharedView
 }

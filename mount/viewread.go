@@ -6,6 +6,7 @@ import (
 	"io"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fs"
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -39,6 +40,9 @@ func (d *viewDescriptor) Read(request context.Context, p []byte, off int64) (fus
 		return nil, syscall.EIO
 	}
 	n, err := d.shared.ReadAt(ctx, p, off)
+	if n == 0 && d.node.outgrown.Load() && follows(ctx) {
+		return nil, syscall.ESTALE
+	}
 	skipped := d.position.Swap(off+int64(n)) < off
 	if errors.Is(err, io.EOF) || vfs.Damaged(err) {
 		_ = d.node.measure(ctx, d.shared.File) // Nothing is left to decode, and a later stat can try again.
@@ -82,4 +86,31 @@ func (d *viewDescriptor) Release(context.Context) syscall.Errno {
 	d.node.descriptors.Add(-1)
 	d.shared.release()
 	return 0
+}
+
+// answerFollower answers a Getattr by tail -f, which asks again and again. An open view never grows, so once its
+// source has changed, tail is shown a new time, and the read that it then makes fails. (It would exit with 0
+// after a failed fstat.) reading means that the kernel asks for a read from the page cache.
+func (v *viewNode) answerFollower(c *call, reading bool, out *fuse.Attr) syscall.Errno {
+	if reading && v.outgrown.Load() {
+		return syscall.ESTALE
+	} else if reading || !v.hasChanged(c) {
+		return 0
+	}
+	v.outgrown.Store(true)
+	v.server.options.Log.Warn("tail -f cannot follow a view whose source has changed", "path", v.path())
+	out.SetTimes(nil, new(time.Now()), nil)
+	return v.NotifyContent(-1, 0)
+}
+
+// hasChanged tells whether the view's name now means other bytes. Only opening sees what a writer has flushed.
+func (v *viewNode) hasChanged(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, followTimeout)
+	defer cancel()
+	h, err := v.server.fs.Open(ctx, v.path())
+	if err != nil {
+		return false
+	}
+	defer h.Close()
+	return !h.Node().Same(v.current())
 }

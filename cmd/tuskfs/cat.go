@@ -36,7 +36,7 @@ func cat(ctx context.Context, o *options, urls []string) error {
 			return err
 		}
 		if err := copyOut(ctx, at.files, at.path); err != nil {
-			return at.explain(err)
+			return withMountCause(at.explain(err))
 		}
 	}
 	return nil
