@@ -151,16 +151,26 @@ func sendAll(t *testing.T, in *os.File) ([]byte, error) {
 
 func (r sizeRules) testListingDuringSizing(t *testing.T) {
 	view := r.unread(t)
-	file := openForTest(t, r.Path(view))
+	same(t, "sized at first", r.isSized(t, view), false)
 	blocked, release := r.hold("dn")
 	defer release()
 	end := make(chan string, 1)
-	go func() { end <- fmt.Sprint(file.Seek(0, io.SeekEnd)) }()
+	go func() { end <- fmt.Sprint(seekEnd(r.Path(view))) }()
 	eventually(t, "sizing has begun", blocked)
 	same(t, "views being sized", len(r.Status(t).Sizing), 1)
 	same(t, "ls waited for the size", r.isSized(t, view), false)
 	release()
 	same(t, "SEEK_END", <-end, fmt.Sprint(len(r.view), nil))
+}
+
+// seekEnd waits for a view's size: in lseek or, before Linux 6.6, already in open.
+func seekEnd(name string) (int64, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.Seek(0, io.SeekEnd)
 }
 
 // testSizeIsKept has no cache, so that only the node can know the size.
@@ -170,10 +180,7 @@ func (r sizeRules) testSizeIsKept(t *testing.T) {
 	s.Start(t)
 	sizeOf(t, s.Path(view))
 	same(t, "the size that ls shows", strings.Fields(s.Shell(t, `ls -l $1`, view))[4], fmt.Sprint(len(r.view)))
-	mapped := must(unix.Mmap(int(openForTest(t, s.Path(view)).Fd()), 0, len(r.view), unix.PROT_READ, unix.MAP_SHARED))(t)
-	defer unix.Munmap(mapped) //nolint:errcheck // the unmount would fail
-	check(t, unix.Madvise(mapped, unix.MADV_POPULATE_READ))
-	formattest.Equal(t, "the mapping", mapped, r.view)
+	formattest.Equal(t, "the mapping", mapFile(t, openForTest(t, s.Path(view)), len(r.view))(), r.view)
 	if fetched := s.fetched(t, func() { s.expect(t, view, r.view) }); fetched > len(r.source)/2 {
 		t.Errorf("a second read fetched %d bytes, and so missed the page cache", fetched)
 	}
@@ -224,4 +231,8 @@ func (r sizeRules) testExactSizes(t *testing.T) {
 		}
 		same(t, "the size that ls shows", strings.Fields(s.Shell(t, `ls -l $1`, view))[4], fmt.Sprint(len(r.view)))
 	}
+	view := r.unreadStream(t)
+	same(t, "ls sized a @stream", s.isSized(t, view), false)
+	s.Shell(t, `[ -s $1 ]`, view)
+	same(t, "a shell sized a @stream", s.isSized(t, view), true)
 }
