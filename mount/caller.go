@@ -15,8 +15,8 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 )
 
-// signalPoll is how often a caller that got a harmless signal is checked for a worse one.
-// The kernel tells only of the first.
+// signalPoll is how often a caller that got a harmless signal is checked for one that asks it to end.
+// The kernel interrupts a request only once.
 const signalPoll = 20 * time.Millisecond
 
 // A call is the context of one request. It ends when its caller is told to stop, and not on a harmless
@@ -104,8 +104,11 @@ func linkedName(link string) string {
 	return name
 }
 
-// groups returns the caller's own group and its supplementary ones.
-func (c *call) groups() []uint32 {
+// UID returns the caller's user id.
+func (c *call) UID() uint32 { return c.caller.Uid }
+
+// Groups returns the caller's own group and its supplementary ones.
+func (c *call) Groups() []uint32 {
 	groups := []uint32{c.caller.Gid}
 	for field := range strings.FieldsSeq(c.status()["Groups"]) {
 		if gid, err := strconv.ParseUint(field, 10, 32); err == nil {

@@ -5,8 +5,6 @@ package mount
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"path"
 	"syscall"
 
@@ -68,8 +66,8 @@ func (d *dirNode) createChild(
 func (e *entry) create(c *call, name string, perm store.Perm) (*openedDraft, syscall.Errno) {
 	defer e.changed()
 	full := path.Join(e.path(), name)
-	if status := e.server.reach(c, full, mayWrite); status != 0 {
-		return nil, status
+	if err := e.server.access.CheckName(c, full); err != nil {
+		return nil, errno(err)
 	}
 	draft, err := e.server.writer.Create(c, full, perm)
 	if err != nil {
@@ -79,14 +77,14 @@ func (e *entry) create(c *call, name string, perm store.Perm) (*openedDraft, sys
 	return &openedDraft{draft}, 0
 }
 
-// giveToCaller makes a new file another user's own, if the store's user may give files away.
+// giveToCaller makes the caller the owner of a new file or folder if the policy says so, and returns its node.
 func (s *Server) giveToCaller(c *call, name string, node *vfs.Node) *vfs.Node {
-	if !s.owners.shared || c.caller.Uid == uint32(os.Getuid()) || s.cannotGive.Load() {
-		return node
-	}
-	given, err := s.writer.Change(c, name, node, store.Change{Owner: s.owners.userName(c.caller.Uid)})
-	s.cannotGive.Store(errors.Is(err, os.ErrPermission))
-	return cmp.Or(given, node)
+	s.access.GiveAway(c, func(owner string) error {
+		given, err := s.writer.Change(c, name, node, store.Change{Owner: owner})
+		node = cmp.Or(given, node)
+		return err
+	})
+	return node
 }
 
 func (d *dirNode) Mkdir(
@@ -96,8 +94,8 @@ func (d *dirNode) Mkdir(
 	defer ctx.end()
 	defer d.changed()
 	full := path.Join(d.path(), name)
-	if status := d.server.reach(ctx, full, mayWrite); status != 0 {
-		return nil, status
+	if err := d.server.access.CheckName(ctx, full); err != nil {
+		return nil, errno(err)
 	}
 	node, err := d.server.writer.Mkdir(ctx, full, permOf(mode))
 	if err != nil {
@@ -140,32 +138,32 @@ func (*dirNode) Fsync(context.Context, fs.FileHandle, uint32) syscall.Errno { re
 func (d *dirNode) Rmdir(request context.Context, name string) syscall.Errno {
 	ctx := begin(request)
 	defer ctx.end()
-	return d.takeName(ctx, name, func(full string) error { return d.server.writer.Rmdir(ctx, full) })
+	return d.freeName(ctx, name, func(full string) error { return d.server.writer.Rmdir(ctx, full) })
 }
 
 func (d *dirNode) Unlink(request context.Context, name string) syscall.Errno {
 	ctx := begin(request)
 	defer ctx.end()
-	return d.takeName(ctx, name, func(full string) error { return d.server.writer.Remove(ctx, full) })
+	return d.freeName(ctx, name, func(full string) error { return d.server.writer.Remove(ctx, full) })
 }
 
-// takeName makes a change that takes a name from what has it. A file that is open stays usable.
-func (d *dirNode) takeName(c *call, name string, change func(full string) error) syscall.Errno {
+// freeName calls change, which removes or replaces the child with a name. A file that is open stays usable.
+func (d *dirNode) freeName(c *call, name string, change func(full string) error) syscall.Errno {
 	if d.IsRoot() && name == statusName {
 		return syscall.EPERM
 	}
 	full := path.Join(d.path(), name)
-	if status := d.server.reach(c, full, mayWrite); status != 0 {
-		return status
+	if err := d.server.access.CheckName(c, full); err != nil {
+		return errno(err)
 	}
 	defer d.changed()
-	loser := d.known(name)
-	if f, ok := loser.(*fileNode); ok {
+	old := d.known(name)
+	if f, ok := old.(*fileNode); ok {
 		defer f.keepForReaders(c)()
 	}
 	err := change(full)
-	if err == nil && loser != nil {
-		loser.base().unlinked.Store(true)
+	if err == nil && old != nil {
+		old.base().unlinked.Store(true)
 	}
 	return errno(err)
 }
@@ -179,16 +177,16 @@ func (d *dirNode) Rename(
 	ctx := begin(request)
 	defer ctx.end()
 	from, target := path.Join(d.path(), name), parent.(*dirNode)
-	if status := d.server.reach(ctx, from, mayWrite); status != 0 {
-		return status
+	if err := d.server.access.CheckName(ctx, from); err != nil {
+		return errno(err)
 	}
 	defer d.changed()
-	status := target.takeName(ctx, newName, func(to string) error {
+	status := target.freeName(ctx, newName, func(to string) error {
 		return d.server.writer.Rename(ctx, from, to, flags == 0)
 	})
 	if moved := d.known(name); status == 0 && moved != nil {
-		d.server.places.Lock()
-		defer d.server.places.Unlock()
+		d.server.renaming.Lock()
+		defer d.server.renaming.Unlock()
 		moved.base().parent, moved.base().name = &target.entry, newName
 	}
 	return status
@@ -207,7 +205,7 @@ func (e *entry) Setattr(request context.Context, _ fs.FileHandle, in *fuse.SetAt
 
 // setAttributes makes all the changes in a request but that of the size.
 func (e *entry) setAttributes(c *call, node *vfs.Node, in *fuse.SetAttrIn) syscall.Errno {
-	change := e.server.owners.change(&node.Info, in)
+	change := e.server.requestedChange(&node.Info, in)
 	if change == (store.Change{}) {
 		return 0
 	}
@@ -225,16 +223,16 @@ func (e *entry) setAttributes(c *call, node *vfs.Node, in *fuse.SetAttrIn) sysca
 	return 0
 }
 
-// change translates a request, and leaves out an owner or group that the file already seems to have.
-func (o *owners) change(info *store.Info, in *fuse.SetAttrIn) (c store.Change) {
+// requestedChange translates a request, and leaves out an owner or group that the file already seems to have.
+func (s *Server) requestedChange(info *store.Info, in *fuse.SetAttrIn) (c store.Change) {
 	if mode, ok := in.GetMode(); ok {
 		c.Mode = new(store.Mode(mode))
 	}
-	if uid, ok := in.GetUID(); ok && uid != o.uid(info.Owner) {
-		c.Owner = o.userName(uid)
+	if uid, ok := in.GetUID(); ok {
+		c.Owner = s.access.NewOwner(info, uid)
 	}
-	if gid, ok := in.GetGID(); ok && gid != o.gid(info.Group) {
-		c.Group = groupName(gid)
+	if gid, ok := in.GetGID(); ok {
+		c.Group = s.access.NewGroup(info, gid)
 	}
 	c.ModTime, _ = in.GetMTime()
 	c.AccessTime, _ = in.GetATime()

@@ -51,8 +51,8 @@ func fusermount() (string, error) {
 	return "", errors.New("fusermount3 is missing; install the package fuse3")
 }
 
-// Check tells what keeps dir from being mounted on.
-func Check(dir string) error {
+// Check tells what keeps dir from being mounted on, with or without Options.AllowOther.
+func Check(dir string, allowOther bool) error {
 	info, err := os.Stat(dir)
 	switch mounted := Mounted(dir); {
 	case errors.Is(err, syscall.ENOTCONN) || mounted && isDead(dir):
@@ -68,10 +68,16 @@ func Check(dir string) error {
 	case os.Geteuid() != 0 && unix.Access(dir, unix.W_OK) != nil: // fusermount's rule
 		return fmt.Errorf("you may not write to %s; mount on a folder that you own", dir)
 	}
-	return CheckFUSE()
+	if err := CheckFUSE(); err != nil {
+		return err
+	}
+	if allowOther && os.Geteuid() != 0 && forbidsOthers() {
+		return fmt.Errorf("--allow-other needs the line user_allow_other in %s; ask root to add it", fuseConf)
+	}
+	return nil
 }
 
-// isDead asks past the kernel's caches whether a mount's daemon has gone.
+// isDead tells whether a mount's daemon has gone. Unlike stat, the status file is never answered from a cache.
 func isDead(dir string) bool {
 	_, err := ReadStatus(dir)
 	return errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ECONNABORTED)

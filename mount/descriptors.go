@@ -41,7 +41,7 @@ func (d *readDescriptor) Read(request context.Context, p []byte, off int64) (fus
 	}
 	ctx := begin(request)
 	defer ctx.end()
-	// The kernel takes a short read for the end of the file, so a handle must keep up with what another has found.
+	// The kernel takes a short read for the end of the file, so catch up if another handle has seen the file grow.
 	if needed := min(off+int64(len(p)), f.node.Load().Size); h.Node().Size < needed {
 		if h.Follow(ctx, f.path()); h.Node().Size < needed {
 			return nil, syscall.ESTALE
@@ -112,7 +112,7 @@ func (w *writeDescriptor) Write(_ context.Context, p []byte, off int64) (uint32,
 	return uint32(len(p)), 0
 }
 
-// Allocate sets no room aside. Without it, the C library would write to every page instead.
+// Allocate only extends the file. If it were missing, posix_fallocate would write to every page instead.
 func (w *writeDescriptor) Allocate(_ context.Context, off, size uint64, mode uint32) syscall.Errno {
 	switch end := int64(off + size); {
 	case mode&^unix.FALLOC_FL_KEEP_SIZE != 0:

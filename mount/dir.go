@@ -56,8 +56,9 @@ func (d *dirNode) Lookup(request context.Context, name string, out *fuse.EntryOu
 
 // child returns the inode for node: the one that the name has if that is the same version, or else a new one.
 //
-// since is the count of the folder's changes from before node was found. child returns nil if a later one may
-// be why the versions differ: a file with two inodes would have two sizes, and appends would overwrite each other.
+// since is what d.changes was before node was looked up. If the folder has changed since then, node may be the
+// outdated one, and child returns nil so that the caller looks again. A file with two inodes would have two sizes,
+// and appends would overwrite each other.
 func (d *dirNode) child(ctx *call, name string, node *vfs.Node, since uint64, out *fuse.EntryOut) *fs.Inode {
 	c := d.known(name)
 	f, isFile := c.(*fileNode)
@@ -65,7 +66,7 @@ func (d *dirNode) child(ctx *call, name string, node *vfs.Node, since uint64, ou
 		defer f.file.Steady()()
 	}
 	switch {
-	case isFile && f.file.State() == staging.Live: // No answer from the store is newer.
+	case isFile && f.file.State() == staging.Live: // The draft is newer than anything in the store.
 		node = f.current()
 	case c != nil && node.Same(c.current()) && c.serves(ctx.caller.Pid):
 		c.base().node.Store(node)

@@ -25,18 +25,18 @@ const (
 	statfsBlock = 4096
 )
 
-// An entry is what every kind of node has. Each version of a file is a node of its own, so that the
+// An entry holds the fields that all kinds of node share. Each version of a file is a node of its own, so that the
 // kernel never mixes the pages or sizes of two.
 type entry struct {
 	fs.Inode
 	server *Server
 	node   atomic.Pointer[vfs.Node]
-	// outdated and unlinked mark what a change through this mount has done to the node.
+	// outdated is set when a change through this mount has made the attributes stale, and unlinked when it took the name.
 	outdated, unlinked atomic.Bool
 	// changes counts the changes to a folder's entries.
 	changes atomic.Uint64
 
-	// Guarded by server.places.
+	// Guarded by server.renaming.
 	parent *entry
 	name   string
 }
@@ -70,14 +70,14 @@ func (e *entry) current() *vfs.Node { return e.node.Load() }
 
 // folder returns the entry's parent. The root is its own.
 func (e *entry) folder() *entry {
-	e.server.places.RLock()
-	defer e.server.places.RUnlock()
+	e.server.renaming.RLock()
+	defer e.server.renaming.RUnlock()
 	return cmp.Or(e.parent, e)
 }
 
 func (e *entry) path() string {
-	e.server.places.RLock()
-	defer e.server.places.RUnlock()
+	e.server.renaming.RLock()
+	defer e.server.renaming.RUnlock()
 	name := ""
 	for ; e.parent != nil; e = e.parent {
 		name = "/" + e.name + name
@@ -88,8 +88,8 @@ func (e *entry) path() string {
 func (e *entry) describe(out *fuse.Attr) time.Duration { return e.describeAs(e.node.Load(), out) }
 
 func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
-	owners := e.server.owners
-	out.Mode = owners.permissions(&node.Info)
+	policy := e.server.access
+	out.Mode = policy.Permissions(&node.Info)
 	if node.Mode&os.ModeSticky != 0 {
 		out.Mode |= syscall.S_ISVTX
 	}
@@ -97,7 +97,7 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 	if !e.unlinked.Load() {
 		out.Nlink = 1
 	}
-	out.Uid, out.Gid = owners.uid(node.Owner), owners.gid(node.Group)
+	out.Uid, out.Gid = policy.UID(node.Owner), policy.GID(node.Group)
 	accessed := node.AccessTime
 	if accessed.Unix() <= 0 {
 		accessed = node.ModTime

@@ -50,7 +50,7 @@ func (f *fileNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.A
 	var status syscall.Errno
 	defer f.file.Steady()()
 	switch h := f.anyHandle(); {
-	case f.file.State() == staging.Failed: // The name is the stored file's again.
+	case f.file.State() == staging.Failed: // The kernel must look up the stored file.
 		status = syscall.ESTALE
 	case f.file.Draft() != nil:
 	case h == nil:
@@ -62,7 +62,7 @@ func (f *fileNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.A
 	return status
 }
 
-// follow renews the attributes of a file that is open, and so keeps them whatever the store says, or fails to say.
+// follow takes in what was appended to an open file. The attributes stay if it was replaced, or the store is down.
 func (f *fileNode) follow(ctx context.Context, h vfs.File) {
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
 	defer cancel()

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// kernel sees the two flags of a request that go-fuse's node API hides, and keeps them while it is served.
+// kernel wraps go-fuse's node API to record two request flags that the API hides, while each request is served.
 type kernel struct {
 	fuse.RawFileSystem
 	flagged sync.Map // of requests, by their cancel channel
@@ -35,8 +35,9 @@ func kernelRelease() string {
 	return unix.ByteSliceToString(system.Release[:])
 }
 
-// dropsGuesses tells whether a kernel drops the attributes in a reply if the inode was invalidated meanwhile.
-// Linux does from 5.8 on, and no flag says so. 5.10 is the oldest that is tested.
+// dropsGuesses tells whether a kernel leaves a Getattr reply uncached if the inode was invalidated meanwhile, which
+// is how a guessed size reaches only one caller. That takes the new attr_version that fuse_reverse_inval_inode sets
+// from Linux 5.8 on. Some older kernels have it as a patch, but no flag says so. 5.10 is the oldest that is tested.
 func dropsGuesses(release string) bool {
 	var major, minor int
 	_, _ = fmt.Sscanf(release, "%d.%d", &major, &minor)

@@ -14,6 +14,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"tuskfs/vfs"
+	"tuskfs/vfs/access"
 )
 
 const (
@@ -26,8 +27,8 @@ const (
 
 // Options configure a mount.
 type Options struct {
-	// Source is the name that df and mount show.
-	Source string
+	// Name is what df and mount show for the file system.
+	Name string
 	// User is the store's name for the mounting user, whose files show as that user's own.
 	User string
 	// AllowOther lets other users in, as far as the mode bits allow.
@@ -50,23 +51,18 @@ type Server struct {
 	options Options
 	fuse    *fuse.Server
 	kernel  *kernel
-	owners  *owners
+	access  *access.Policy
 	retries retries
 	views   openViews
-	// cannotGive is set once the store has refused to give a file away.
-	cannotGive atomic.Bool
 	// generation tells apart the nodes of one inode number.
 	generation atomic.Uint64
-	// places guards the parent and name of every entry.
-	places sync.RWMutex
+	// renaming guards the parent and name of every entry.
+	renaming sync.RWMutex
 }
 
 // Mount shows files at dir, which must pass Check. root is the node of "/". It returns once the mount answers.
 func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error) {
-	if o.AllowOther && os.Geteuid() != 0 && forbidsOthers() {
-		return nil, fmt.Errorf("--allow-other needs the line user_allow_other in %s; ask root to add it", fuseConf)
-	}
-	s := &Server{fs: files, writer: o.Writer, options: o, owners: newOwners(o.User, o.AllowOther)}
+	s := &Server{fs: files, writer: o.Writer, options: o, access: access.New(files, o.User, o.AllowOther)}
 	s.views.byID = map[uint64]*sharedView{}
 	top := &dirNode{}
 	top.init(s, nil, "", root)
@@ -77,7 +73,7 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 		Logger:          logger,
 		MountOptions: fuse.MountOptions{
 			Name:              subtype,
-			FsName:            o.Source,
+			FsName:            o.Name,
 			Options:           []string{"nosuid", "nodev"},
 			AllowOther:        o.AllowOther,
 			DirectMount:       os.Geteuid() == 0,
@@ -96,7 +92,7 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 	if o.NoExec {
 		options.Options = append(options.Options, "noexec")
 	}
-	if o.AllowOther {
+	if o.AllowOther { // The kernel goes by cached mode bits, so s.access checks each open and change again.
 		options.Options = append(options.Options, "default_permissions")
 	}
 	s.kernel = &kernel{RawFileSystem: fs.NewNodeFS(top, options)}
@@ -117,7 +113,7 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 	return s, nil
 }
 
-// adaptToKernel does without what the running kernel lacks.
+// adaptToKernel turns off the features that the running kernel is too old for.
 func (s *Server) adaptToKernel() {
 	s.kernel.mapsDirectIO = s.fuse.KernelSettings().Flags64()&fuse.CAP_DIRECT_IO_ALLOW_MMAP != 0
 	if release := kernelRelease(); !dropsGuesses(release) {

@@ -35,7 +35,7 @@ const (
 	whetherEmpty
 	// noSize is for a caller that reads to the end whatever it is told.
 	noSize
-	// refusal is for Python on a @stream. Its open does without the size, but its libraries would trust a guess.
+	// refusal fails the fstat of Python on a @stream: open() ignores that, and libraries would trust a guess.
 	refusal
 )
 
@@ -49,7 +49,7 @@ func needOf(p process, name string, stream bool) need {
 			return noSize
 		}
 	case "bash", "dash":
-		if !p.hasOpen(name) { // source reads as many bytes as fstat says
+		if !p.hasOpen(name) { // The shell's source command reads as many bytes as fstat says.
 			return whetherEmpty
 		}
 	default:
@@ -57,6 +57,17 @@ func needOf(p process, name string, stream bool) need {
 			return noSize
 		} else if stream && strings.HasPrefix(program, "python") {
 			return refusal
+		}
+	}
+	return exactSize
+}
+
+// needWithExactSizes is needOf under Options.ExactSizes. Only the programs that read a @stream as they would a pipe
+// get a guess. A shell does not: an old kernel would keep its size of 1, and end a copy_file_range there.
+func needWithExactSizes(p process, name string, stream bool) need {
+	if stream {
+		if needs := needOf(p, name, stream); needs != whetherEmpty {
+			return needs
 		}
 	}
 	return exactSize
@@ -72,8 +83,9 @@ var followOption = regexp.MustCompile(`\x00(-\w*[fF]|--f)`)
 // follows tells whether the caller is tail -f, which waits for the size to change.
 func follows(p process) bool { return p.program() == "tail" && followOption.Match(p.arguments()) }
 
-// readsOn tells whether a caller whose read falls short of damage by some bytes will read again, and so meet the
-// error. One that has skipped to there, or has asked for exactly what the size promises, may not. Nor does tac.
+// readsOn tells whether a caller whose read was cut short by damage is sure to read again, and so to get the error.
+// It may stop if it has skipped ahead to this offset, or has asked for exactly the view's size, which leaves one of
+// the bytes that it wanted unmet. tac reads backwards.
 func readsOn(p process, skipped bool, unmet int) bool {
 	return needOf(p, "", false) == noSize || !skipped && unmet != 1 && p.program() != "tac"
 }

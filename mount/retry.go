@@ -1,30 +1,27 @@
 package mount
 
 import (
+	"cmp"
 	"sync"
 	"syscall"
 	"time"
 
 	"tuskfs/vfs"
+	"tuskfs/vfs/access"
 )
 
 // retryWindow is how long the kernel has to come back after ESTALE.
 const retryWindow = 2 * time.Second
 
-// retries holds the files that were opened for an outdated node. The kernel answers ESTALE by looking
-// the name up and trying again, but only once: so that try gets the very file that the first one found,
-// however fast it is changing.
+// retries holds the files that were opened for an outdated node. The kernel answers ESTALE by looking the name up
+// and trying again, but only once. So that second try is given the file that the first one opened, and succeeds
+// however fast the file is changing.
 type retries struct {
-	mu      sync.Mutex
-	waiting map[attempt]opened
+	files  awaitingRetry[vfs.File]
+	drafts awaitingRetry[*openedDraft]
 }
 
-// An opened file is open for reading or for writing.
-type opened interface {
-	Node() *vfs.Node
-	Close()
-}
-
+// An attempt is one thread's open of a path.
 type attempt struct {
 	pid  uint32
 	path string
@@ -33,7 +30,7 @@ type attempt struct {
 // open opens the entry's file, if that is still the entry's version.
 func (e *entry) open(c *call) (vfs.File, syscall.Errno) {
 	try := attempt{c.caller.Pid, e.path()}
-	h, ok := take[vfs.File](&e.server.retries, try)
+	h, ok := e.server.retries.files.take(try)
 	if !ok {
 		var err error
 		if h, err = e.server.fs.Open(c, try.path); errno(err) == syscall.EISDIR {
@@ -43,56 +40,77 @@ func (e *entry) open(c *call) (vfs.File, syscall.Errno) {
 		}
 	}
 	if !h.Node().Same(e.node.Load()) {
-		e.server.retries.keep(try, h)
+		e.server.retries.files.keep(try, h)
 		return nil, syscall.ESTALE
 	}
 	e.node.Store(h.Node())
-	if status := e.server.admit(c, try.path, &h.Node().Info, mayRead); status != 0 {
+	if err := e.server.access.CheckOpen(c, try.path, &h.Node().Info, access.Read); err != nil {
 		h.Close()
-		return nil, status
+		return nil, errno(err)
 	}
 	return h, 0
 }
 
-func (r *retries) keep(try attempt, h opened) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.waiting == nil {
-		r.waiting = map[attempt]opened{}
+// keepDraft holds a new file for an attempt, and closes what had that path before.
+func (r *retries) keepDraft(try attempt, d *openedDraft) {
+	if earlier, ok := r.files.take(try); ok {
+		earlier.Close()
 	}
-	if earlier := r.waiting[try]; earlier != nil {
+	r.drafts.keep(try, d)
+}
+
+// node returns the node that waits for an attempt, or nil.
+func (r *retries) node(try attempt) *vfs.Node { return cmp.Or(r.drafts.node(try), r.files.node(try)) }
+
+// An opened file is open for reading or for writing.
+type opened interface {
+	comparable
+	Node() *vfs.Node
+	Close()
+}
+
+// awaitingRetry holds open files of one kind, and closes those that are not taken within retryWindow.
+type awaitingRetry[H opened] struct {
+	mu      sync.Mutex
+	handles map[attempt]H
+}
+
+func (a *awaitingRetry[H]) keep(try attempt, h H) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.handles == nil {
+		a.handles = map[attempt]H{}
+	}
+	if earlier, ok := a.handles[try]; ok {
 		go earlier.Close()
 	}
-	r.waiting[try] = h
+	a.handles[try] = h
 	time.AfterFunc(retryWindow, func() {
-		r.mu.Lock()
-		waiting := r.waiting[try] == h
-		if waiting {
-			delete(r.waiting, try)
+		a.mu.Lock()
+		unclaimed := a.handles[try] == h
+		if unclaimed {
+			delete(a.handles, try)
 		}
-		r.mu.Unlock()
-		if waiting {
+		a.mu.Unlock()
+		if unclaimed {
 			h.Close()
 		}
 	})
 }
 
-// take removes and returns the handle that waits for an attempt, if it is of the right kind.
-func take[H opened](r *retries, try attempt) (H, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	h, ok := r.waiting[try].(H)
-	if ok {
-		delete(r.waiting, try)
-	}
+// take removes and returns the handle that waits for an attempt.
+func (a *awaitingRetry[H]) take(try attempt) (H, bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	h, ok := a.handles[try]
+	delete(a.handles, try)
 	return h, ok
 }
 
-// node returns the node that waits for an attempt, or nil.
-func (r *retries) node(try attempt) *vfs.Node {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if h := r.waiting[try]; h != nil {
+func (a *awaitingRetry[H]) node(try attempt) *vfs.Node {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if h, ok := a.handles[try]; ok {
 		return h.Node()
 	}
 	return nil

@@ -51,6 +51,15 @@ func TestWhoGetsWhichSize(t *testing.T) {
 	}
 }
 
+func TestWhoGetsAGuessWithExactSizes(t *testing.T) {
+	for caller, want := range map[commandLine]need{"cat": noSize, "python3": refusal, "bash": exactSize, "tar": exactSize} {
+		plain, stream := needWithExactSizes(caller, "view", false), needWithExactSizes(caller, "view", true)
+		if plain != exactSize || stream != want {
+			t.Errorf("%q: got %v, and %v with @stream", caller, plain, stream)
+		}
+	}
+}
+
 func TestWhoSeesBareNames(t *testing.T) {
 	for names, want := range map[string]bool{
 		"less,cat,grep,tail": true,

@@ -4,10 +4,10 @@ package mount
 // So the size is exact for every caller but the few in programs.go. Two things keep the kernel from
 // acting on a size of its own:
 //
-//   - It holds endless as the size of an unsized view. sendfile, splice and copy_file_range stop at that
-//     size without asking, so with any smaller one they would find a false end.
-//   - Each user of an unsized view has an inode of its own. The kernel drops a reply if the inode has had
-//     another since it asked, so an ls -l on a shared inode would leave SEEK_END with endless.
+//   - The size that it caches for an unsized view is huge (endless). sendfile, splice and copy_file_range stop
+//     at the cached size without asking, so with any smaller one they would find a false end.
+//   - Each user of an unsized view has an inode of its own. The kernel drops a Getattr reply if the inode was
+//     updated while it waited, so an ls -l on a shared inode would make a waiting SEEK_END return endless.
 
 import (
 	"context"
@@ -131,8 +131,8 @@ func (v *viewNode) renew(c *call) (*sharedView, syscall.Errno) {
 // needOf tells what a caller needs to know of the view's size.
 func (v *viewNode) needOf(c *call) need {
 	node := v.current()
-	if v.server.options.ExactSizes && !node.Stream {
-		return exactSize
+	if v.server.options.ExactSizes {
+		return needWithExactSizes(c, node.Name, node.Stream)
 	}
 	return needOf(c, node.Name, node.Stream)
 }
@@ -149,7 +149,7 @@ func (v *viewNode) answerSize(c *call, shared *sharedView, seeking bool) (guess 
 		return 0, 0
 	case needs == refusal && v.descriptors.Load() > 0: // fstat
 		return 0, syscall.ESPIPE
-	case needs == refusal: // A failing stat would say that the view is missing. Whoever trusts this one fails later.
+	case needs == refusal: // If stat failed, the view would seem to be missing. Code that trusts this size fails later.
 		return endless, 0
 	case shared == nil:
 		if shared, status = v.acquire(c); status != 0 {

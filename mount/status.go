@@ -24,7 +24,7 @@ type statusNode struct {
 var (
 	_ fs.NodeGetattrer = (*statusNode)(nil)
 	_ fs.NodeOpener    = (*statusNode)(nil)
-	_ fs.NodeReader    = (*statusNode)(nil)
+	_ fs.FileReader    = (*statusDescriptor)(nil)
 )
 
 func (d *dirNode) lookUpStatus(ctx context.Context, out *fuse.EntryOut) *fs.Inode {
@@ -46,10 +46,12 @@ func (s *statusNode) Open(_ context.Context, flags uint32) (fs.FileHandle, uint3
 	if writes(flags) {
 		return nil, 0, syscall.EPERM
 	}
-	return new(s.server.options.Status()), fuse.FOPEN_DIRECT_IO, 0
+	return &statusDescriptor{s.server.options.Status()}, fuse.FOPEN_DIRECT_IO, 0
 }
 
-func (*statusNode) Read(_ context.Context, handle fs.FileHandle, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
-	text := *handle.(*[]byte)
-	return fuse.ReadResultData(p[:copy(p, text[min(off, int64(len(text))):])]), 0
+// A statusDescriptor holds the status as it was at open.
+type statusDescriptor struct{ text []byte }
+
+func (d *statusDescriptor) Read(_ context.Context, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
+	return fuse.ReadResultData(p[:copy(p, d.text[min(off, int64(len(d.text))):])]), 0
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"tuskfs/vfs"
+	"tuskfs/vfs/access"
 )
 
 // A viewNode is an inode for one version of a view. What it tells the kernel about its size is in size.go.
@@ -19,7 +20,7 @@ type viewNode struct {
 	// thread is the caller whose lookup made the inode.
 	thread      uint32
 	descriptors atomic.Int32
-	// outgrown is set once tail -f is known to wait in vain.
+	// outgrown is set once the source has changed under a tail -f, whose reads then fail.
 	outgrown atomic.Bool
 	// shared is the handle that the inode used last. It is guarded by server.views.mu.
 	shared *sharedView
@@ -50,9 +51,9 @@ func (v *viewNode) acquire(c *call) (*sharedView, syscall.Errno) {
 		return nil, status
 	}
 	node, views := h.Node(), &v.server.views
-	if !v.server.owners.allow(c, mayRead, node.Uses...) {
+	if err := v.server.access.Check(c, access.Read, node.Uses...); err != nil {
 		h.Close()
-		return nil, syscall.EACCES
+		return nil, errno(err)
 	}
 	views.mu.Lock()
 	shared := views.byID[node.ID]
@@ -111,7 +112,7 @@ func (v *viewNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	return &viewDescriptor{node: v, shared: shared}, opened | fuse.FOPEN_NOFLUSH, 0
 }
 
-// openFlags keeps a view out of the page cache until it is an ordinary file.
+// openFlags lets a view use the page cache only once it is sized and known to be undamaged.
 func (v *viewNode) openFlags(c *call, shared *sharedView) (uint32, syscall.Errno) {
 	view := v.current()
 	if view.Stream || !v.server.kernel.mapsDirectIO && v.extent.Load() == nil {

@@ -21,7 +21,7 @@ type viewDescriptor struct {
 	shared *sharedView
 	// position is where the last read ended.
 	position atomic.Int64
-	// failed makes an error for damage last. Node answers one by reading from the start, and copies what it gets.
+	// failed makes all reads fail after one has met damage. Node.js would start again, and copy the good bytes as whole.
 	failed atomic.Bool
 }
 

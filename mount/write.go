@@ -14,6 +14,7 @@ import (
 
 	"tuskfs/store"
 	"tuskfs/vfs"
+	"tuskfs/vfs/access"
 	"tuskfs/vfs/staging"
 )
 
@@ -40,7 +41,7 @@ func (f *fileNode) current() *vfs.Node {
 }
 
 // edit opens the node's file for writing, if that is still the node's version.
-func (f *fileNode) edit(c *call, intent staging.Intent, rights uint32) (*writeDescriptor, syscall.Errno) {
+func (f *fileNode) edit(c *call, intent staging.Intent, rights access.Rights) (*writeDescriptor, syscall.Errno) {
 	d, err := f.file.OpenWriter(c,
 		func() (*staging.Draft, error) { return f.openDraft(c, intent, rights) },
 		func(d *staging.Draft) bool {
@@ -54,9 +55,9 @@ func (f *fileNode) edit(c *call, intent staging.Intent, rights uint32) (*writeDe
 }
 
 // openDraft opens for writing whatever has the node's path now.
-func (f *fileNode) openDraft(c *call, intent staging.Intent, rights uint32) (*staging.Draft, error) {
+func (f *fileNode) openDraft(c *call, intent staging.Intent, rights access.Rights) (*staging.Draft, error) {
 	try := attempt{c.caller.Pid, f.path()}
-	if w, ok := take[*openedDraft](&f.server.retries, try); ok {
+	if w, ok := f.server.retries.drafts.take(try); ok {
 		return w.Draft, nil
 	}
 	d, err := f.server.writer.Edit(c, try.path, intent)
@@ -65,17 +66,17 @@ func (f *fileNode) openDraft(c *call, intent staging.Intent, rights uint32) (*st
 	} else if err != nil || intent == staging.Keep {
 		return d, err
 	}
-	if status := f.server.admit(c, try.path, &vfs.DraftNode(d).Info, rights); status != 0 {
+	if err := f.server.access.CheckOpen(c, try.path, &vfs.DraftNode(d).Info, rights); err != nil {
 		d.Close()
-		return nil, status
+		return nil, err
 	}
 	return d, nil
 }
 
 func (f *fileNode) openToWrite(c *call, flags uint32) (*writeDescriptor, syscall.Errno) {
-	rights := uint32(mayWrite)
+	rights := access.Write
 	if flags&syscall.O_ACCMODE != syscall.O_WRONLY {
-		rights |= mayRead
+		rights |= access.Read
 	}
 	if flags&syscall.O_TRUNC == 0 {
 		return f.edit(c, staging.Update, rights)
@@ -91,7 +92,7 @@ func (f *fileNode) openToWrite(c *call, flags uint32) (*writeDescriptor, syscall
 	return w, 0
 }
 
-// publish takes a step that may publish the draft.
+// publish calls step, which is the draft's Flush or Sync, and tells the kernel if that had anything to publish.
 func (f *fileNode) publish(d *staging.Draft, step func() error) syscall.Errno {
 	if _, _, dirty := d.Describe(); dirty {
 		defer f.published()
@@ -99,14 +100,14 @@ func (f *fileNode) publish(d *staging.Draft, step func() error) syscall.Errno {
 	return errno(step())
 }
 
-// published tells the kernel that a rename into place may have changed the folder.
+// published tells the kernel that the folder's attributes may have changed, since publishing renames a file in it.
 func (f *fileNode) published() {
 	folder := f.folder()
 	folder.changed()
 	_ = folder.NotifyContent(-1, 0) // fails only once the kernel has forgotten the folder
 }
 
-// keepForReaders gives a file that is open a draft, until done is called. Its bytes can then outlive its name.
+// keepForReaders gives a file that is open a draft until done is called, so that it stays readable once it is removed.
 func (f *fileNode) keepForReaders(c *call) (done func()) {
 	if f.current().Draft == nil && f.file.InUse() {
 		if w, status := f.edit(c, staging.Keep, 0); status == 0 {
@@ -135,11 +136,11 @@ func (f *fileNode) Setattr(
 	ctx := begin(request)
 	defer ctx.end()
 	if d := f.current().Draft; d != nil && d.State() == staging.Failed && handle == nil {
-		return syscall.ESTALE // The name is the stored file's again.
+		return syscall.ESTALE // The kernel must look up the stored file.
 	}
 	var status syscall.Errno
 	if size, resize := in.GetSize(); resize {
-		status = f.truncate(ctx, handle, int64(size))
+		status = f.truncate(ctx, handle != nil, int64(size))
 		in.Valid &^= fuse.FATTR_MTIME // The draft has set it.
 	}
 	if status == 0 {
@@ -151,16 +152,16 @@ func (f *fileNode) Setattr(
 	return status
 }
 
-// truncate without a descriptor publishes at once, since no close will follow.
-func (f *fileNode) truncate(c *call, handle fs.FileHandle, size int64) syscall.Errno {
-	if w, ok := handle.(*writeDescriptor); ok {
-		return errno(w.draft.Truncate(size))
+// truncate changes the draft if the caller has the file open. Otherwise it publishes at once, since no close will follow.
+func (f *fileNode) truncate(c *call, isOpen bool, size int64) syscall.Errno {
+	if d := f.file.Draft(); isOpen && d != nil {
+		return errno(d.Truncate(size))
 	}
 	intent := staging.Update
 	if size == 0 {
 		intent = staging.Overwrite
 	}
-	w, status := f.edit(c, intent, mayWrite)
+	w, status := f.edit(c, intent, access.Write)
 	if status != 0 {
 		return status
 	}
@@ -182,7 +183,7 @@ func (v *viewNode) overwrite(c *call, flags uint32) syscall.Errno {
 		return status
 	}
 	if w != nil {
-		v.server.retries.keep(attempt{c.caller.Pid, v.path()}, w)
+		v.server.retries.keepDraft(attempt{c.caller.Pid, v.path()}, w)
 	}
 	return syscall.ESTALE
 }

@@ -78,7 +78,7 @@ func serveDemo(ctx context.Context, dir string) error {
 	} else if !errors.Is(err, os.ErrExist) {
 		return fmt.Errorf("%w; name a folder that you can write", err)
 	}
-	if err := mount.Check(dir); err != nil {
+	if err := mount.Check(dir, false); err != nil {
 		return err
 	}
 	samples, err := os.MkdirTemp("", samplesPrefix)

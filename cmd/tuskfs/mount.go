@@ -40,7 +40,7 @@ func mountAt(ctx context.Context, o *options, source, dir string) error {
 	if err := checkArguments(o, source, dir); err != nil {
 		return err
 	}
-	if err := mount.Check(dir); err != nil {
+	if err := mount.Check(dir, o.allowOther); err != nil {
 		return err
 	}
 	if o.foreground {

@@ -91,7 +91,7 @@ func (w *workspace) serveKernel(
 	signals := make(chan os.Signal, 1)
 	notifyOfEnd(signals) // from here on there is a mount to clean up
 	server, err := mount.Mount(files, root, about.Dir, mount.Options{
-		Source: about.Source, User: about.User, AllowOther: w.options.allowOther, ExactSizes: w.options.exactSizes,
+		Name: about.Source, User: about.User, AllowOther: w.options.allowOther, ExactSizes: w.options.exactSizes,
 		Status: func() []byte { return report().JSON() }, Log: w.log, Writer: writer, NoExec: w.options.noExec,
 	})
 	if err != nil {
