@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestCatGivesTheCauseInsideAMount(t *testing.T) {
@@ -46,6 +47,8 @@ func TestTailFailsWhenItCannotFollowAView(t *testing.T) {
 		tail.Stdout = followed
 		wait := launch(t, tail)
 		eventually(t, "tail has printed", func() bool { return sizeOf(t, followed.Name()) == len("one\n") })
+		time.Sleep(300 * time.Millisecond) // for a few of its polls
+		same(t, "tail failed before the file grew", strings.Contains(s.Log(t), "path=/"+name), false)
 		grow()
 		if result := wait(); result.Code != 1 || !strings.Contains(result.Stderr, "Stale file handle") {
 			t.Errorf("%s: %+v", name, result)

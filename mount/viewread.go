@@ -6,7 +6,6 @@ import (
 	"io"
 	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/hanwen/go-fuse/v2/fs"
 	"github.com/hanwen/go-fuse/v2/fuse"
@@ -88,19 +87,20 @@ func (d *viewDescriptor) Release(context.Context) syscall.Errno {
 	return 0
 }
 
-// answerFollower answers a Getattr by tail -f, which asks again and again. An open view never grows, so once its
-// source has changed, tail is shown a new time, and the read that it then makes fails. (It would exit with 0
-// after a failed fstat.) reading means that the kernel asks for a read from the page cache.
+// answerFollower answers a Getattr by tail -f, which polls the size. An open view never grows, so once its source has
+// changed, tail is shown one more byte, and its read of that byte fails. (After a failed fstat it would exit with 0.)
+// reading means that the kernel asks on behalf of a read from the page cache.
 func (v *viewNode) answerFollower(c *call, reading bool, out *fuse.Attr) syscall.Errno {
 	if reading && v.outgrown.Load() {
 		return syscall.ESTALE
 	} else if reading || !v.hasChanged(c) {
 		return 0
 	}
-	v.outgrown.Store(true)
-	v.server.options.Log.Warn("tail -f cannot follow a view whose source has changed", "path", v.path())
-	out.SetTimes(nil, new(time.Now()), nil)
-	return v.NotifyContent(-1, 0)
+	if !v.outgrown.Swap(true) {
+		v.server.options.Log.Warn("tail -f cannot follow a view whose source has changed", "path", v.path())
+	}
+	out.Size++
+	return v.NotifyContent(-1, 0) // The kernel then passes the reply on without keeping it.
 }
 
 // hasChanged tells whether the view's name now means other bytes. Only opening sees what a writer has flushed.
