@@ -10,7 +10,7 @@ import (
 
 func main() {
 	file := must(os.Open(os.Args[1]))
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	listener := must(net.Listen("tcp", "127.0.1.1:0")) // In the guests of scripts/kernels, 127.0.0.1 is the host.
 	go func() {
 		socket := must(listener.Accept())
 		defer socket.Close()
