@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -25,6 +26,8 @@ type daemon struct {
 	Dir, CacheDir string
 	// Account is who mounts, if not the test's own user.
 	Account *syscall.Credential
+	// Program is the tuskfs that mounts, if not the one under test.
+	Program string
 
 	logFile string
 	cmd     *exec.Cmd // nil while stopped
@@ -59,7 +62,7 @@ func (d *daemon) Start(t testing.TB) *daemon {
 		d.makeFolders(t)
 	}
 	args := append([]string{"mount", "--foreground", "--cache-dir", d.CacheDir}, d.Flags...)
-	cmd, ended := command(t, binary(t), append(args, d.Source, d.Dir)...), make(chan struct{})
+	cmd, ended := command(t, cmp.Or(d.Program, binary(t)), append(args, d.Source, d.Dir)...), make(chan struct{})
 	cmd.Env = append(cmd.Env, d.Env...)
 	cmd.SysProcAttr.Credential = d.Account
 	log := must(os.OpenFile(d.logFile, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600))(t)
