@@ -14,7 +14,7 @@ import (
 const (
 	// entryOverhead is what an entry costs beside its value.
 	entryOverhead = 256
-	// freeReserve is how much can be reserved before values must make room.
+	// freeReserve is how many bytes Reserve grants on top of the budget. Beyond that, values are evicted to make room.
 	freeReserve = 64 << 20
 	// idleDelay is how long after the last Put values start going to disk.
 	idleDelay = time.Second
@@ -25,7 +25,7 @@ type Cache struct {
 	budget int64
 	disk   *Disk // nil keeps nothing on disk
 	idle   *time.Timer
-	saving sync.RWMutex // shared by the writers of passing values, and held whole to save or remove others
+	saving sync.RWMutex // read-locked while Pass's values are written, and locked by save and Remove
 
 	mu       sync.Mutex
 	entries  map[Key]*list.Element
@@ -100,7 +100,7 @@ func (c *Cache) Keep(key Key, class Class, value Value) {
 	}
 }
 
-// Load gets a value or makes it. One caller at a time runs load for a key; if it fails, a waiter takes over.
+// Load gets a value or makes it. Only one caller at a time calls load for a key. If that fails, the next one tries.
 func (c *Cache) Load(ctx context.Context, key Key, class Class, load func() ([]byte, error)) ([]byte, error) {
 	for {
 		c.mu.Lock()
@@ -222,13 +222,13 @@ func (c *Cache) unlink(element *list.Element) {
 	e.value.Release()
 }
 
-// save writes unsaved values to disk, oldest first. It skips a value if the last Put was less than quiet ago.
-func (c *Cache) save(quiet time.Duration) {
+// save writes unsaved values to disk, oldest first. It skips them while the last Put is more recent than idleFor.
+func (c *Cache) save(idleFor time.Duration) {
 	c.saving.Lock()
 	defer c.saving.Unlock()
 	for _, key := range c.unsavedKeys() {
 		c.mu.Lock()
-		if time.Since(c.lastPut) >= quiet {
+		if time.Since(c.lastPut) >= idleFor {
 			c.saveEntry(key)
 		}
 		c.mu.Unlock()
@@ -236,7 +236,7 @@ func (c *Cache) save(quiet time.Duration) {
 }
 
 // saveEntry writes the value under key if it is unsaved, and returns its entry if that put it on disk.
-// The caller holds c.mu, which is let go during the write.
+// The caller holds c.mu, which is unlocked during the write.
 func (c *Cache) saveEntry(key Key) *entry {
 	element, ok := c.entries[key]
 	if !ok || !element.Value.(*entry).unsaved {

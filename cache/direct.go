@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Values from minDirect up go past the page cache, which would cost more than the disk does and push out what
-// users read. Where the file system or the buffer's alignment refuses that, they go the usual way.
+// Values of minDirect bytes or more use O_DIRECT: copying them through the page cache would be slower, and would evict
+// what users read. If the file system or the buffer's alignment rules that out, they use ordinary reads and writes.
 const minDirect = 128 << 10
 
 // direct reads or writes the whole blocks of a large buffer, and returns how many bytes that was.

@@ -20,7 +20,7 @@ const (
 	entryVersion = "tuskfs1\n"
 	trailerSize  = len(entryVersion) + crc32.Size
 
-	// maxSpillTime is how much waiting for the disk can be saved up.
+	// maxSpillTime is the longest burst of waiting for the disk that spill allows.
 	maxSpillTime = 4 * time.Second
 )
 
@@ -31,8 +31,8 @@ type Disk struct {
 	shelves map[Class]*shelf
 	// onlyIndexes keeps new Data off the disk.
 	onlyIndexes bool
-	// patience counts the microseconds that readers may still wait for spills.
-	patience *rate.Limiter
+	// spillTime has one token for each microsecond that readers may still spend in spill.
+	spillTime *rate.Limiter
 }
 
 // OpenDisk opens or makes the calling user's own folder under dir, to hold about budget bytes.
@@ -42,8 +42,8 @@ func OpenDisk(dir string, budget int64) (*Disk, error) {
 	if err != nil {
 		return nil, err
 	}
-	patience := rate.NewLimiter(rate.Every(2*time.Microsecond), int(maxSpillTime.Microseconds()))
-	return &Disk{dir: dir, patience: patience, shelves: map[Class]*shelf{
+	spillTime := rate.NewLimiter(rate.Every(2*time.Microsecond), int(maxSpillTime.Microseconds()))
+	return &Disk{dir: dir, spillTime: spillTime, shelves: map[Class]*shelf{
 		Index: openShelf(filepath.Join(dir, indexFolder), budget/8),
 		Data:  openShelf(filepath.Join(dir, dataFolder), budget-budget/8),
 	}}, nil
@@ -75,7 +75,7 @@ func makePrivate(dir string) error {
 	return nil
 }
 
-// KeepOnlyIndexes suits a process that decodes for the indexes' sake. Call it before any other use.
+// KeepOnlyIndexes keeps Data off the disk, for a process that only builds indexes. Call it before any other use.
 func (d *Disk) KeepOnlyIndexes() { d.onlyIndexes = true }
 
 // takes tells whether values of a class are written to d, which may be nil.
@@ -138,9 +138,9 @@ func (d *Disk) write(key Key, class Class, value []byte) bool {
 // rather than let a slow disk take more than half of the time.
 func (d *Disk) spill(key Key, class Class, value []byte) {
 	started := time.Now()
-	if class != Data || d.patience.TokensAt(started) > 0 {
+	if class != Data || d.spillTime.TokensAt(started) > 0 {
 		d.write(key, class, value)
-		d.patience.ReserveN(time.Now(), int(min(time.Since(started), maxSpillTime).Microseconds()))
+		d.spillTime.ReserveN(time.Now(), int(min(time.Since(started), maxSpillTime).Microseconds()))
 	}
 }
 

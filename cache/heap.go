@@ -22,7 +22,7 @@ func (g *heapGauge) excess(cached int64) int64 {
 	return max(g.other-freeHeap, 0)
 }
 
-// Crowded tells whether the rest of the process has taken half of the budget, so that idle state should be let go.
+// Crowded tells whether the rest of the process has taken half of the budget, so that idle decoders should be closed.
 func (c *Cache) Crowded() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()

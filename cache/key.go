@@ -6,8 +6,8 @@ import (
 	"fmt"
 )
 
-// A Key names a value by a digest of all that decides it: the source's identity, the view and the
-// renderer's version. So a key cannot go stale, and a changed source is simply another key.
+// A Key is a digest of everything that a value depends on: the source's identity, the view and the
+// encoder's version. So a key cannot go stale, and a changed source is simply another key.
 type Key [sha256.Size]byte
 
 // With derives a key from k and more parts, which are strings, numbers, keys or structs of them.

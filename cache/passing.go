@@ -7,7 +7,7 @@ const (
 	passWriters = 3
 )
 
-// passing tracks the values that a sequential reader has left behind.
+// passing tracks the values that were given to Pass, on their way from memory to disk.
 type passing struct {
 	waiting []Key // to be written
 	writers int
@@ -21,8 +21,8 @@ type passed struct {
 }
 
 // Pass keeps Data that is unlikely to be read again soon. It goes to disk at once and then leaves memory, so that
-// a long read neither pushes out what is in use nor grows the heap, which costs more than the disk does.
-// It stays in memory for as long as the disk is behind.
+// a long read neither evicts what is in use nor grows the heap, which is slower than writing to the disk.
+// If the disk cannot keep up, the value waits in memory.
 func (c *Cache) Pass(key Key, value Value) {
 	c.Keep(key, Data, value)
 	if !c.disk.takes(Data) || c.disk.shelf(Data).budget < c.budget {
@@ -45,14 +45,14 @@ func (c *Cache) writePassing() {
 		key := p.waiting[0]
 		p.waiting = p.waiting[1:]
 		if e := c.saveEntry(key); e != nil {
-			c.letPass(e)
+			c.notePassed(e)
 		}
 	}
 	c.passing.writers--
 }
 
-// letPass notes that e is on disk, and drops from memory what passed long enough before it.
-func (c *Cache) letPass(e *entry) {
+// notePassed records that e is on disk, and evicts all but the newest keptPassing bytes of such values.
+func (c *Cache) notePassed(e *entry) {
 	p := &c.passing
 	p.written, p.bytes = append(p.written, passed{e.key, e.cost()}), p.bytes+e.cost()
 	for ; p.bytes > keptPassing; p.written = p.written[1:] {

@@ -17,7 +17,7 @@ const (
 	diskBlock     = 4096
 )
 
-// A shelf is the folder of one class.
+// A shelf is the folder that holds the entries of one Class, with its share of the budget.
 type shelf struct {
 	dir    string
 	budget int64
@@ -91,7 +91,7 @@ func (s *shelf) trim(target int64) {
 	s.used = used - removeOldest(files, used-target)
 }
 
-// Yield makes room in a PrivateFolder for what matters more than a cache. It deletes the older half of the data or,
+// Yield frees disk space in a PrivateFolder, as for a spool. It deletes the older half of the data or,
 // if there is none, of the indexes, whichever process wrote them. It reports false if it could delete nothing.
 func Yield(private string) bool {
 	for _, class := range []string{dataFolder, indexFolder} {

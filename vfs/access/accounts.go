@@ -11,7 +11,7 @@ import (
 
 const (
 	nobody = 65534
-	// noAccount is an id that no process has. On a shared mount nobody will not do, since programs run as nobody.
+	// noAccount is an id that no process has. A shared mount uses it for unknown names, since programs do run as "nobody".
 	noAccount = 1<<32 - 2
 )
 
