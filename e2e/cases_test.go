@@ -14,9 +14,6 @@ import (
 
 // pending lists the folders whose cases do not pass yet.
 var pending = strings.Fields(`
-	csv-spark csv-headless csv-ambiguous csv-number-header csv-saved hive-textfile hive-sequencefile json-spark
-	column-case orc-col0 not-data lzo-index log-with-stray-bytes
-
 	legacy-calendar orc-timestamp-ntz variant spark2-calendar
 `)
 

@@ -225,10 +225,10 @@ func TestCommandTellsDamageOnce(t *testing.T) {
 	same(t, "skips", strings.Count(result.Stderr, "/f: skipped: "), 50)
 }
 
-func TestCommandTellsOfHeadersThatDiffer(t *testing.T) {
+func TestCommandAsksWhetherARowIsAHeader(t *testing.T) {
 	t.Parallel()
 	result := attempt(t, shell(t, t.TempDir(), `echo id,city >a; echo ID,City >b; tuskfs cat all-parts.csv`))
-	same(t, "the exit status", result.Code, 0)
-	same(t, "the table", result.Stdout, "id,city\nID,City\n")
-	mentions(t, result.Stderr, "/b: ", `"ID,City"`, `"id,city"`)
+	same(t, "the exit status", result.Code, 1)
+	same(t, "the table", result.Stdout, "")
+	mentions(t, result.Stderr, "/a: ", `"city"`, "@header=yes")
 }

@@ -74,7 +74,7 @@ func TestAWrongOptionIsExplained(t *testing.T) {
 	t.Parallel()
 	d := mountCopyOf(t, "testdata/examples/vectors")
 	for name, cause := range map[string]string{
-		"all-parts@col=id.csv":  "there is no such option; try @cols",
+		"all-parts@col=id.csv":  "there is no such option; try @blank, @cols",
 		"all-parts@cols=ID.csv": "there is no column",
 	} {
 		read := attempt(t, shell(t, d.Dir, `cat "$1"`, name))

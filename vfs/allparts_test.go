@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"tuskfs/decoders/delimited"
 	"tuskfs/store"
 	"tuskfs/vfs"
 )
@@ -76,14 +77,12 @@ func TestAllPartsWithoutRecords(t *testing.T) {
 func TestAllPartsNamesTheFileThatDoesNotFit(t *testing.T) {
 	one := example("n", 1)
 	for _, c := range []struct{ first, second, view, good, cause string }{
-		{one, "notes\n", ".jsonl", `{"n":[1]}` + "\n", "neither records nor JSON"},
-		{one, "notes\n", ".csv", "n\n1\n", "earlier parts hold records"},
-		{one, "{}\n", "@typed.jsonl", `{"n":1}` + "\n", "@typed does not apply"},
+		{one, "notes\n", ".jsonl", `{"n":[1]}` + "\n", "no records of a known format"},
+		{one, "notes\n", ".csv", "n\n1\n", "does not look like a table"},
+		{one, "7\n", "@typed.jsonl", `{"n":1}` + "\n", "no clear header"},
 		{one, flipped(one, 14), ".csv", "n\n1\n", "bad checksum"},
 		{one, "PAR1 and no more", ".csv", "n\n1\n", "at byte"},
-		{"n\n1\n", one, ".csv", "n\n1\n", "earlier parts are text"},
 		{"n\n1\n", one, ".txt", "n\n1\n", "has no text"},
-		{"n\n1\n", `{"n":2}`, ".csv", "n\n1\n", "try all-parts.jsonl"},
 		{"n\n1\n", "\x89PNG\r\n\x1a\n\x00\x00", ".txt", "n\n1\n", "neither text nor records"},
 		{"n\n1\n", "\xff\xfen\x00\n\x00", ".csv", "n\n1\n", "UTF-16"},
 		{"n\n1\n", "n\x00o\x00\n\x00", ".txt", "n\n1\n", "UTF-16"},
@@ -110,49 +109,6 @@ func TestSalvageGoesOnToTheLaterParts(t *testing.T) {
 	s.holds(tree{"all-parts@salvage.csv": "n\n2\n3\n4\n5\n", "all-parts@salvage@rows=2-3.csv": "n\n3\n4\n"})
 	s.logged("a", "skipped")
 	s.logged("b", "skipped")
-}
-
-func TestTextPartsAsPeopleSaveThem(t *testing.T) {
-	const bom = "\ufeff"
-	for _, c := range []struct {
-		view  string
-		parts []string
-		want  string
-	}{
-		{".txt", []string{bom + "a", "", bom, gzipped(bom + "b\r\n"), "a\n\n"}, bom + "a\nb\r\na\n\n"},
-		{".txt", []string{"caf\xe9\n", "a\x00b\n"}, "caf\xe9\na\x00b\n"},
-		{".jsonl", []string{`{"a":NaN}`, bom + "\n [1]\r\n", gzipped("2")}, "{\"a\":NaN}\n\n [1]\r\n2\n"},
-		{".csv", []string{"a,b\n1,2", bom + "a,b\r\n3,4\r\n", "", "a,b", gzipped("a,b\n5,6\n")},
-			"a,b\n1,2\n3,4\r\n5,6\n"},
-		{".csv", []string{bom + "a,b", "\n\na,b\n1,2\n", bom}, bom + "a,b\n1,2\n"},
-		{".csv", []string{"a;b\r1;2\r", "a;b\r3;4\r"}, "a;b\r1;2\r\n3;4\r\n"},
-		{".csv", []string{"a,\"b\nc\"\n1,2\n", "a,\"b\nc\"\n3,4\n"}, "a,\"b\nc\"\n1,2\n3,4\n"},
-		{".csv", []string{"a,\"1,b\"\n1,2\n", "a,\"1,b\"\n3,4\n"}, "a,\"1,b\"\n1,2\n3,4\n"},
-		{".tsv", []string{"a\t5\" b\n1\t2\"\n", "a\t5\" b\n3\t4\"\n"}, "a\t5\" b\n1\t2\"\n3\t4\"\n"},
-		{"@rows=2-3.tsv", []string{"a\tb\n1\t2\n3\t4", "a\tb\n", "a\tb\n5\t6\n7\t8\n"}, "a\tb\n3\t4\n5\t6\n"},
-		// These have no header, so no line is dropped.
-		{".csv", []string{"a,1\nb,2\n", "a,1\n"}, "a,1\nb,2\na,1\n"},
-		{".csv", []string{"a\x011\n", "a\x011\n"}, "a\x011\na\x011\n"},
-		{".csv", []string{"a,b\n", "a,b\n", "c,d\n"}, "a,b\na,b\nc,d\n"},
-	} {
-		s := newSite(t, nil)
-		for i, part := range c.parts {
-			s.put(fmt.Sprint("part-", i), part)
-		}
-		s.holds(tree{"all-parts" + c.view: c.want})
-	}
-}
-
-func TestHeadersThatDifferAreKeptAndLogged(t *testing.T) {
-	for _, header := range []string{"ID,City", "city,id", `"id","city"`, "id;city", "id, city", "x,id,city,"} {
-		s := newSite(t, tree{"a": "id,city\n1,a\n", "b": header + "\n"})
-		s.holds(tree{"all-parts.csv": "id,city\n1,a\n" + header + "\n"})
-		s.logged("b", "keeps every part's first line")
-	}
-	s := newSite(t, tree{"a": "id,city\n1,a\n", "b": "2,b\n"})
-	if s.holds(tree{"all-parts.csv": "id,city\n1,a\n2,b\n"}); s.Stats().ErrorCount > 0 {
-		t.Errorf("a header in the first part alone is logged: %v", s.Stats().Errors)
-	}
 }
 
 func TestHeadOfAllPartsOpensOnlyTheFirstFew(t *testing.T) {
@@ -256,7 +212,8 @@ func TestAKeptSurveyIsNeverUsedForRecordsThatItDidNotSee(t *testing.T) {
 }
 
 func TestTheSurveyOfAFolderOutlivesTheMount(t *testing.T) {
-	for _, part := range []string{example("n", 1), "n\n1\n"} {
+	// Text also has its first parts sampled, and as many more may have been begun by then.
+	for part, most := range map[string]int{example("n", 1): 3, "n\n1\n": 3 + delimited.SampledParts + 8} {
 		cacheDir := t.TempDir()
 		s := newSite(t, nil).remount(cacheDir)
 		for i := range 20 {
@@ -267,7 +224,7 @@ func TestTheSurveyOfAFolderOutlivesTheMount(t *testing.T) {
 		h := s.open("all-parts.csv")
 		_, err := h.ReadAt(t.Context(), make([]byte, 4), 0)
 		h.Close()
-		if opened, _ := s.spy.asked(); err != nil || len(opened) > 3 || h.Node().Size != 42 {
+		if opened, _ := s.spy.asked(); err != nil || len(opened) > most || h.Node().Size != 42 {
 			t.Errorf("the first row of %d bytes opened %q: %v", h.Node().Size, opened, err)
 		}
 	}

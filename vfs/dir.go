@@ -1,14 +1,19 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"tuskfs/store"
 	"tuskfs/vfs/source"
+	"tuskfs/vfs/statcache"
+	"tuskfs/vfs/view"
+	"tuskfs/vfs/view/name"
 )
 
 // A dir is a folder, stored or virtual. A path is resolved by entering one after another.
@@ -51,10 +56,24 @@ func (fs *FS) dirAt(ctx context.Context, name string) dir {
 func (fs *FS) find(ctx context.Context, name string, q query) (item, error) {
 	parent, base := path.Split(name)
 	found, err := source.DespiteChanges(func() (item, error) { return fs.dirAt(ctx, parent).find(ctx, base, q) })
+	if statcache.Absent(err) && asNameError(err) == nil {
+		err = cmp.Or(fs.slashInOption(ctx, name), err)
+	}
 	if misnamed := asNameError(err); misnamed != nil {
 		misnamed.Path = name
 	}
 	return found, report(ctx, fs.sources.Statistics, name, err)
+}
+
+// slashInOption explains a missing path that looks like a view's name with a "/" in an option, or returns nil.
+func (fs *FS) slashInOption(ctx context.Context, missing string) error {
+	for at := missing; strings.Contains(at, "@"); at = path.Dir(at) {
+		base := path.Base(at)
+		if name.EndsInValue(base) && slices.Collect(view.Readings(base)) == nil && fs.sources.StatCache.Lacks(ctx, at) {
+			return name.Errorf(`%q has no view's extension; in an option's value, write a "/" as %%2F`, base)
+		}
+	}
+	return nil
 }
 
 // Lookup describes a path, from attributes that may be as old as the TTL. It decodes no more than a file's head.

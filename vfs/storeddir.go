@@ -94,7 +94,7 @@ func (d storedDir) viewOfFile(ctx context.Context, s *source.Source, base string
 	}
 	var v *view.View
 	if err == nil {
-		v, err = d.fs.views.OfFile(s, options)
+		v, err = d.fs.views.OfFile(ctx, s, options)
 	}
 	if err != nil {
 		s.Close()
@@ -153,7 +153,7 @@ func (d storedDir) defaultViews(ctx context.Context, listing statcache.Listing, 
 		if _, taken := listing.Find(base + suffix); taken || !has {
 			return nil, err
 		}
-		v, err := d.fs.views.OfFile(s, name.Plain(output))
+		v, err := d.fs.views.OfFile(ctx, s, name.Plain(output))
 		if err != nil {
 			return nil, err
 		}

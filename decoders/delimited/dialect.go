@@ -9,8 +9,12 @@ import (
 	"bytes"
 	"fmt"
 
+	"tuskfs/decoders/format"
 	"tuskfs/decoders/internal/lines"
 )
+
+// Format describes delimited text. It has no Match and no Open: a file is opened as the Layout that a Table gives it.
+var Format = format.Format{Name: "delimited", Splittable: true, StableSplits: true}
 
 // HiveSeparator is the separator of Hive's text tables.
 const HiveSeparator = 0x01

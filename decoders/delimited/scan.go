@@ -75,7 +75,7 @@ func (l *Layout) Info() format.Info { return format.Info{} }
 
 var errSpansLines = &Ambiguity{"a quoted cell holds a line end, so @split could cut its row in two; use @rows"}
 
-// Scan implements format.File. A cursor starts with the quoting that the rows before it have shown.
+// Scan implements format.File. A cursor starts with the quoting that the rows up to the end of its split have shown.
 func (l *Layout) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
 	f := &framing{Layout: l, End: l.lineEnd, src: src, lastStart: lines.LastStart(req.Range)}
 	if f.inRange = l.inRange || req.Range != nil; f.inRange && l.spansLines {
@@ -100,9 +100,8 @@ type scanner struct {
 }
 
 func (s scanner) Next() (format.Split[record.Sink], error) {
-	quoting := s.framing.found.Load()
 	split, err := s.Scanner.Next()
-	split.Cursor = append(format.Cursor(nil).Append(quoting), split.Cursor...)
+	split.Cursor = append(format.Cursor(nil).Append(s.framing.found.Load()), split.Cursor...)
 	return split, err
 }
 

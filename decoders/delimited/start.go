@@ -25,6 +25,9 @@ const (
 var (
 	// separatorLine is the first line by which a file tells Excel its separator.
 	separatorLine = regexp.MustCompile(`^"?sep=([^\r\n"])"?[\r\n]`)
+	// tableName and documentName match the names of files that are tables, and that are none, whatever they hold.
+	tableName    = regexp.MustCompile(`(?i)\.[ctp]sv(\.\w+)?$`)
+	documentName = regexp.MustCompile(`(?i)^(readme|license)(\.\w+)*$|\.(md|html|xml|ya?ml)$`)
 	// sparkPart matches the names that Spark gives its parts.
 	sparkPart = regexp.MustCompile(`^part-(r-)?\d+-(tid-\d+-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 )
@@ -281,18 +284,26 @@ func (r *reading) countWidths(text []byte) {
 	}
 }
 
+// IsName tells whether a file's name says that it is a table, perhaps a compressed one.
+func IsName(name string) bool { return tableName.MatchString(name) }
+
 // IsEmpty tells whether the file has no rows.
 func (s *Start) IsEmpty() bool { return len(s.readings) == 0 }
 
-// IsTable tells whether the text looks like a table, as a log or a README does not: most rows have one number
-// of cells, or its one column has a header.
-func (s *Start) IsTable() bool {
-	if s.IsEmpty() {
+// IsTable tells whether the text looks like a table, as a log or a README does not: its name or an option says so,
+// most rows have one number of cells, or its one column holds numbers, dates or booleans.
+func (s *Start) IsTable(o Options) bool {
+	switch {
+	case s.IsEmpty() || IsName(s.name):
+		return true
+	case documentName.MatchString(s.name):
 		return false
+	case o.Separator != 0 || o.Header != FindHeader || o.Quoting != EitherQuoting || o.Names != nil:
+		return true
 	}
 	r := s.readings[0]
 	if r.width == 1 {
-		return len(r.rows) > 0 && len(r.evidence(0)) > 0
+		return r.classOfColumn(0, 0) == typed || r.classOfColumn(0, 1) == typed
 	}
 	return r.agreeing*2 >= len(r.rows)-r.titleRows()
 }

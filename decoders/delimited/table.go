@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -11,6 +12,14 @@ import (
 
 // SampledParts is how many parts a Table wants to see, unless those leave the header open.
 const SampledParts = 4
+
+// The errors for text that is likely no part of the data.
+var (
+	ErrNoTable = errors.New("it holds no records of a known format, and does not look like a table, " +
+		"which @sep or @header would make of it")
+	ErrNoHeader = errors.New("it is text with no clear header, and other parts have columns with names; " +
+		"add @header=yes, or name its columns with @names")
+)
 
 const askForHeader = "add @header=yes or @header=no"
 
@@ -27,6 +36,8 @@ type Table struct {
 	names   nameSet
 	// unrelated means that some part starts with a row that does not resemble the first part's.
 	unrelated bool
+	// mixed means that some part has records of another format.
+	mixed bool
 }
 
 // NewTable returns a Table that has seen no part.
@@ -37,9 +48,9 @@ func NewTable(o Options) *Table {
 	return &Table{options: o, names: nameSet{}}
 }
 
-// Add takes the next part's start, and tells whether the Table has seen enough.
+// Add takes the next part's start, or nil for a part of another format, and tells whether the Table has seen enough.
 func (t *Table) Add(s *Start) (enough bool) {
-	if s.IsEmpty() {
+	if t.mixed = t.mixed || s == nil; s == nil || s.IsEmpty() || !s.IsTable(t.options) {
 		return false
 	}
 	t.parts++
@@ -105,18 +116,24 @@ func (t *Table) reading(s *Start) (*reading, error) {
 // Layout returns the layout of a part, whether or not it was added.
 //
 // asStored says that the caller shows the rows just as they are stored, so that a header and a first row of data
-// look the same, and the answer need not be known.
+// look the same in a lone part, and the answer need not be known.
 func (t *Table) Layout(s *Start, asStored bool) (*Layout, error) {
 	if s.IsEmpty() {
 		blank := dialect{separator: ',', lineEnd: '\n'}
 		return &Layout{dialect: blank, first: s.blankUpTo, schema: newSchema(t.options.Names, nil, 0)}, nil
+	}
+	if !s.IsTable(t.options) && !t.isLikeSamples(s) {
+		return nil, ErrNoTable
 	}
 	r, err := t.reading(s)
 	if err != nil {
 		return nil, err
 	}
 	header, err := t.headerOf(r)
-	if err != nil && (!asStored || r.titleRows() > 0) {
+	if t.mixed && t.options.Header == FindHeader && header < 0 && !t.continuesHeaders(r) {
+		return nil, ErrNoHeader
+	}
+	if err != nil && (!asStored || t.parts > 1 || r.titleRows() > 0) {
 		return nil, err
 	}
 	l := &Layout{dialect: r.dialect, first: r.origin, width: r.width, spansLines: r.spansLines}
@@ -137,6 +154,15 @@ func (t *Table) Layout(s *Start, asStored bool) (*Layout, error) {
 	l.width = max(l.width, len(l.schema.Fields))
 	l.emptyRows = cmp.Or(t.options.EmptyRows, s.emptyRows(r, header))
 	return l, nil
+}
+
+// isLikeSamples tells whether a part has the shape of the first, which shows it to be a table if nothing else does.
+func (t *Table) isLikeSamples(s *Start) bool {
+	if len(t.samples) == 0 || documentName.MatchString(s.name) {
+		return false
+	}
+	r, first := s.readings[0], t.samples[0]
+	return r.separator == first.separator && r.width == first.width
 }
 
 // emptyRows tells what a row of bare separators means to the likely writer.
@@ -216,6 +242,9 @@ func (t *Table) knownHeader(r *reading) int {
 
 // continuesHeaders tells whether a part starts with a row that could be data of the first part that has a header.
 func (t *Table) continuesHeaders(r *reading) bool {
+	if len(t.headers) == 0 || len(r.rows) == 0 {
+		return false
+	}
 	first := t.headers[0]
 	header, cells := first.provenHeader(), r.rows[0].cells
 	if len(cells) != len(first.rows[header].cells) {
@@ -230,7 +259,7 @@ func (t *Table) continuesHeaders(r *reading) bool {
 
 // borrowNames returns the names for a part without a header: those of the other parts, if they have one.
 func (t *Table) borrowNames(r *reading) ([]string, error) {
-	if t.options.Header != FindHeader || len(t.headers) == 0 || !t.continuesHeaders(r) {
+	if t.options.Header != FindHeader || !t.continuesHeaders(r) {
 		return nil, nil
 	}
 	names := t.headers[0].headerNames(t.headers[0].provenHeader())

@@ -19,12 +19,17 @@ const HeadSize = 64 << 10
 
 // Format is the JSON lines format. Its files are also text, so it is not among those that package decoders detects.
 var Format = format.Format{
-	Name:       "jsonlines",
-	Extensions: []string{".json", ".jsonl", ".ndjson"},
-	Match:      match,
-	Open:       open,
-	Splittable: true,
+	Name:         "jsonlines",
+	Match:        match,
+	Open:         open,
+	Splittable:   true,
+	StableSplits: true,
 }
+
+var jsonName = regexp.MustCompile(`(?i)\.(jsonl?|ndjson)(\.\w+)?$`)
+
+// IsName tells whether a file's name says that it holds JSON, perhaps compressed.
+func IsName(name string) bool { return jsonName.MatchString(name) }
 
 // opening matches the start of an object or a list, which a log's "[INFO]" or "{main}" is not.
 var opening = regexp.MustCompile(`^(\{\s*("|\}|$)|\[\s*([\[{"]|$))`)

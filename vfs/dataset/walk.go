@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 	"syscall"
 
 	"tuskfs/store"
@@ -81,10 +82,7 @@ func (w *walk) list(ctx context.Context, folder entry) ([]entry, error) {
 		return []entry{folder}, err
 	}
 	var entries []entry
-	for _, info := range infos {
-		if name.Hidden(info.Name, info.Mode.IsDir()) {
-			continue
-		}
+	for _, info := range withoutExtras(infos) {
 		part := snapshot.Part{Path: path.Join(folder.Path, info.Name), Info: info, Partitions: folder.Partitions}
 		if key, value, ok := name.Partition(info.Name); ok && info.Mode.IsDir() {
 			part.Partitions = append(slices.Clip(part.Partitions), snapshot.Partition{Key: key, Value: value})
@@ -121,7 +119,10 @@ func appendKeys(keys []string, partitions []snapshot.Partition) []string {
 func (w *walk) selects(part *snapshot.Part) bool {
 	isDir := part.Info.Mode.IsDir()
 	for _, condition := range w.Options.Where {
-		if value, has := part.Value(condition.Key); (has || !isDir) && !condition.Holds(value) {
+		// A key in another letter case rules out no folder: one below it may have the very key.
+		isKey := func(p snapshot.Partition) bool { return p.Key == condition.Key }
+		if value, _ := part.Value(condition.Key); (!isDir || slices.ContainsFunc(part.Partitions, isKey)) &&
+			!condition.Holds(value) {
 			return false
 		}
 	}
@@ -131,7 +132,7 @@ func (w *walk) selects(part *snapshot.Part) bool {
 // checkKeys refuses a @where whose key no folder has, which would otherwise select nothing in silence.
 func (w *walk) checkKeys() error {
 	for _, condition := range w.Options.Where {
-		if !slices.Contains(w.keys, condition.Key) {
+		if !slices.ContainsFunc(w.keys, func(key string) bool { return strings.EqualFold(key, condition.Key) }) {
 			return name.Errorf("no selected folder is a partition by %q; the keys found are %q", condition.Key, w.keys)
 		}
 	}

@@ -149,6 +149,17 @@ func (s *Source) Adapt(adapter snapshot.Adapter) error {
 	return nil
 }
 
+// EnsureOpen opens a source whose kind came from the cache. That may find a later version, of another kind.
+func (s *Source) EnsureOpen(ctx context.Context) error {
+	if s.file != nil {
+		return nil
+	}
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	return s.Detect(ctx)
+}
+
 // Splittable tells whether Hadoop's reader honours a byte range of the source.
 func (s *Source) Splittable() bool {
 	if f := s.Kind.Format(); f != nil {

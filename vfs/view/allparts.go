@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"tuskfs/decoders"
+	"tuskfs/decoders/delimited"
 	"tuskfs/decoders/format"
 	"tuskfs/selection/shape"
 	"tuskfs/vfs/inorder"
@@ -21,15 +22,17 @@ type allParts struct {
 	// before[i] counts the records of the parts before i, as far as @rows needs. It is nil without @rows.
 	before []func(context.Context) (int64, error)
 
-	// Set by plan.
-	textTable bool    // a .csv or .tsv view of text parts
-	hasHeader bool    // each of those starts with the same header
-	layout    *layout // shared by the parts, or nil if each lays itself out
+	// table tells what the first parts of delimited text show about all of them.
+	table  func(context.Context) (*delimited.Table, error)
+	naming naming
+
+	// layout is set by plan. It is shared by the parts, or nil if each lays itself out.
+	layout *layout
 }
 
 func newAllParts(v *View) *allParts {
 	a := &allParts{View: v}
-	a.plan = lazy.Once(a.makePlan)
+	a.plan, a.table = lazy.Once(a.makePlan), lazy.Once(a.sampleTable)
 	a.countLazily()
 	return a
 }
@@ -48,7 +51,7 @@ func (a *allParts) open(ctx context.Context, i int) (lazy.Content, error) {
 	if p.showsRecords() {
 		content = p.records().encode(a.placing(i - 1))
 	} else {
-		content = someLines(a.textBody(p, i-1), p.options.Rows)
+		content = someLines(p.joinableText(i == 1), p.options.Rows)
 	}
 	return lazy.WithClose(content, func() {
 		content.Close()
@@ -60,7 +63,12 @@ func (a *allParts) placing(i int) placing {
 	at := placing{layout: a.layout}
 	if !a.output.isText() {
 		for _, key := range a.parts.Keys {
-			value, _ := a.parts.Parts[i].Value(key)
+			var value *string
+			for _, partition := range a.parts.Parts[i].Partitions {
+				if partition.Key == key { // The snapshot has settled which spellings are one key.
+					value = partition.Value
+				}
+			}
 			at.keys, at.values = a.parts.Keys, append(at.values, value)
 		}
 	}
@@ -68,16 +76,6 @@ func (a *allParts) placing(i int) placing {
 }
 
 func (a *allParts) makePlan(ctx context.Context) (header []byte, err error) {
-	if a.output.Has(name.Table) {
-		if a.textTable, err = a.startsWithText(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if a.textTable {
-		header, err := a.textHeader(ctx)
-		a.hasHeader = len(header) > 0
-		return header, err
-	}
 	if !a.needsSurvey() {
 		return nil, nil
 	}
@@ -86,20 +84,6 @@ func (a *allParts) makePlan(ctx context.Context) (header []byte, err error) {
 		return nil, err
 	}
 	return a.layout.Header(), nil
-}
-
-// startsWithText tells whether the first part that is not empty is text.
-func (a *allParts) startsWithText(ctx context.Context) (bool, error) {
-	for i := range a.parts.Parts {
-		s, err := a.parts.open(ctx, i)
-		if err != nil {
-			return false, err
-		}
-		if s.Close(); !s.Kind.Empty {
-			return s.Kind.Format() == nil, nil
-		}
-	}
-	return false, nil
 }
 
 // survey merges the parts' surveys. With damage it also returns what came before it.
@@ -156,17 +140,33 @@ func (a *allParts) selectPart(ctx context.Context, i int) (*part, error) {
 	return a.openPart(ctx, i, rows)
 }
 
-// openPart opens part i, and refuses one that cannot be part of the view.
+// openPart opens part i, with its columns named as in the other parts.
 func (a *allParts) openPart(ctx context.Context, i int, rows name.Rows) (*part, error) {
+	open := a.openAndName
+	if a.output.isText() || a.parts.Parts[i].Adapter != nil { // A table names its own columns.
+		open = a.admit
+	}
+	p, err := open(ctx, i)
+	if err != nil {
+		return nil, err
+	}
+	return p.withRows(rows), nil
+}
+
+// admit opens all rows of part i, and refuses a file that cannot be part of the view.
+func (a *allParts) admit(ctx context.Context, i int) (*part, error) {
 	s, err := a.parts.open(ctx, i)
 	if err != nil {
 		return nil, err
 	}
-	p := (&part{s, a.recipe}).withRows(rows)
-	if cause := p.checkAmong(a.textTable); cause != nil {
+	p := (&part{Source: s, recipe: a.recipe}).withRows(name.AllRows())
+	if cause := p.checkAmong(); cause != nil {
 		err = p.misfit(cause.Error())
-	} else if a.options.Salvage && p.showsRecords() {
-		err = p.skipIfBroken(ctx)
+	} else if p.showsRecords() {
+		err = p.explain(a.findFormat(ctx, p), false)
+	}
+	if cause, ok := errors.AsType[noRecords](err); ok {
+		err = p.misfit(cause.Error())
 	}
 	if err != nil {
 		s.Close()
@@ -175,13 +175,19 @@ func (a *allParts) openPart(ctx context.Context, i int, rows name.Rows) (*part, 
 	return p, nil
 }
 
-// skipIfBroken makes the part empty if its header or footer is damaged, so that @salvage reaches the later parts.
-func (p *part) skipIfBroken(ctx context.Context) error {
-	r := p.records()
-	defer r.close()
-	_, err := r.open(ctx)
-	if !format.IsDamage(err) || errors.Is(err, format.ErrUnsupported) {
-		return p.explain(err, false)
+// findFormat finds out how to read a text part. With @salvage it makes any part empty whose header or footer is
+// damaged, so that the view reaches the later parts.
+func (a *allParts) findFormat(ctx context.Context, p *part) (err error) {
+	if p.showsTextRecords() {
+		err = p.findText(ctx, a)
+	}
+	if err == nil && a.options.Salvage {
+		r := p.records()
+		defer r.close()
+		_, err = r.open(ctx)
+	}
+	if !a.options.Salvage || !format.IsDamage(err) || errors.Is(err, format.ErrUnsupported) {
+		return err
 	}
 	p.Kind, p.Size = decoders.Kind{Empty: true}, 0
 	return p.explain(err, true)
@@ -217,7 +223,7 @@ func (a *allParts) countPart(ctx context.Context, i int, limit int64) (int64, er
 	}
 	defer p.Close()
 	if !p.showsRecords() {
-		body := a.textBody(p, i)
+		body := p.joinableText(i == 0)
 		defer body.Close()
 		return lazy.CountLines(ctx, body, limit)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"tuskfs/decoders/delimited"
 	"tuskfs/decoders/format"
 	"tuskfs/vfs/view/lazy"
 )
@@ -16,7 +17,10 @@ func (p *part) explained(c lazy.Content, salvage bool) lazy.Content {
 // explain names damage after the source, and remembers it for the info view. It returns nil for what only
 // looks like damage: the end of a file that is still being written, and what is to be salvaged.
 func (p *part) explain(err error, salvage bool) error {
+	_, isAmbiguous := errors.AsType[*delimited.Ambiguity](err)
 	switch {
+	case isAmbiguous:
+		return optionError{fmt.Errorf("%s: %w", p.Path, err)}
 	case !format.IsDamage(err):
 		return err
 	case p.unfinished(err):

@@ -59,7 +59,7 @@ func (r *records) encode(at placing) lazy.Content {
 		}
 		return r.layout(ctx, at.keys)
 	})
-	key := r.Key.With(r.optionsKey(name.Encode), at.key())
+	key := r.recordKey().With(r.optionsKey(name.Encode), at.key())
 	pieces := r.pieces(key, func(ctx context.Context, from format.Cursor) (byteScanner, error) {
 		f, err := r.open(ctx)
 		if err != nil {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -18,15 +19,8 @@ func (p *part) checkAlone() error {
 	}
 	switch {
 	case !p.output.Has(name.Data):
-	case !p.output.isText() && f == nil && !p.Kind.Empty && p.Kind.Codec != codec.None:
-		return fmt.Errorf("the file holds no records of a known format; try %s%s", base, textExt)
-	case !p.output.isText() && f == nil && !p.Kind.Empty:
-		return errors.New("the file holds no records of a known format; read it as it is")
 	case !p.output.isText() || f != nil && f.HasText:
-		if err := p.checkMessages(); err != nil {
-			return err
-		}
-		return p.checkMessageName()
+		return cmp.Or(p.checkMessages(), p.checkDelimited(), p.checkMessageName())
 	case f != nil && p.Kind.Codec == codec.None:
 		return noText(f, base)
 	case p.Kind.Codec == codec.None && !o.Any():
@@ -47,19 +41,11 @@ func (r recipe) checkFolder() error {
 	return r.checkMessageName()
 }
 
-// checkAmong says why a file cannot be part of a folder's view, if it cannot. textTable tells that the view is
-// a table of text parts.
-func (p *part) checkAmong(textTable bool) error {
-	f, option := p.Kind.Format(), p.options.Needing(name.OfRecords)
-	switch {
+// checkAmong says why a file cannot be part of a folder's view, if it cannot.
+func (p *part) checkAmong() error {
+	switch f := p.Kind.Format(); {
 	case p.Kind.Empty:
 		return nil
-	case f == nil && option != "":
-		return fmt.Errorf("it is text, which is never converted, so @%s does not apply", option)
-	case f == nil && p.output.Has(name.Table) && !textTable:
-		return errors.New("it is text, and earlier parts hold records")
-	case f != nil && textTable:
-		return fmt.Errorf("it is a %s file, and earlier parts are text", f.Name)
 	case f != nil && !p.showsRecords():
 		return noText(f, name.AllParts)
 	}
@@ -71,8 +57,19 @@ func noText(f *format.Format, source string) error {
 }
 
 func (p *part) checkMessages() error {
-	if f, option := p.Kind.Format(), p.options.Needing(name.OfMessages); option != "" && f != nil && !f.HasPayload {
+	switch f, option := p.Kind.Format(), p.options.Needing(name.OfMessages); {
+	case option == "" || f == nil && p.Kind.Empty || f != nil && f.HasPayload:
+		return nil
+	case f == nil:
+		return fmt.Errorf("text holds no serialized messages for @%s", option)
+	default:
 		return fmt.Errorf("a %s file holds no serialized messages for @%s", f.Name, option)
+	}
+}
+
+func (p *part) checkDelimited() error {
+	if f, option := p.Kind.Format(), p.options.Needing(name.OfDelimited); option != "" && f != nil && !p.hasRowsInValues() {
+		return fmt.Errorf("@%s is for delimited text, and with @sep for a SequenceFile; this is a %s file", option, f.Name)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 type part struct {
 	*source.Source
 	recipe
+	decoding decoding
 }
 
 // withRows returns the part with other rows selected.
@@ -27,21 +28,26 @@ func (p *part) withRows(rows name.Rows) *part {
 }
 
 // alone returns the view that has no other part.
-func (p *part) alone(viewKey cache.Key) lazy.Content {
+func (p *part) alone(ctx context.Context, viewKey cache.Key) (lazy.Content, error) {
+	if p.showsTextRecords() {
+		if err := p.findText(ctx, nil); err != nil {
+			return nil, p.explain(err, false)
+		}
+	}
 	switch {
 	case p.output.describe != nil:
-		return p.output.describe(p, viewKey)
+		return p.output.describe(p, viewKey), nil
 	case p.showsRecords():
-		return p.records().encode(placing{})
+		return p.records().encode(placing{}), nil
 	default:
-		return p.text()
+		return p.text(), nil
 	}
 }
 
 // showsRecords tells whether the view is made from the source's records, and not from its bytes.
 func (p *part) showsRecords() bool {
 	f := p.Kind.Format()
-	return f != nil && !p.Kind.Empty && (!p.output.isText() || f.HasText)
+	return !p.Kind.Empty && p.output.Has(name.Data) && (!p.output.isText() || f != nil && f.HasText)
 }
 
 // byteRange turns @split into the range to read, which is nil for all. It reports false for one that holds nothing.

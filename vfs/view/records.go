@@ -22,7 +22,7 @@ const fewRows = 1000
 // records is the records of a source that a view's options select.
 type records struct {
 	*part
-	// unpacked is the source's bytes if it is compressed as a whole, and otherwise nil.
+	// unpacked is the bytes to decode if they are not just the stored ones, and otherwise nil.
 	unpacked lazy.Content
 	open     func(context.Context) (*recordFile, error)
 	splits   *splitindex.Keeper
@@ -31,14 +31,19 @@ type records struct {
 // A recordFile is a source whose header or footer has been read.
 type recordFile struct {
 	format.File
+	// stored is the file as its format opened it.
+	stored  format.File
 	request format.Request
 	schema  *record.Type
 }
 
-// records returns the selected records of a source that has a format. The caller closes them, or their encoding.
+// records returns the selected records of a source that shows records. The caller closes them, or their encoding.
 func (p *part) records() *records {
-	r := &records{part: p, splits: splitindex.NewKeeper(p.entry(p.Key.With("splits")))}
-	if p.Kind.Codec != codec.None {
+	r := &records{part: p, splits: splitindex.NewKeeper(p.entry(p.storedKey().With("splits")))}
+	switch {
+	case p.showsTextRecords():
+		r.unpacked = p.unpackedText()
+	case p.Kind.Codec != codec.None:
 		r.unpacked = p.decompressed()
 	}
 	r.open = lazy.Once(r.openFile)
@@ -64,7 +69,9 @@ func (r *records) input(ctx context.Context) format.Source {
 func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 	o := r.options
 	f = &recordFile{request: format.Request{SkipRows: o.Rows.Skip, AsText: r.output.isText()}}
-	f.request.Range, _ = r.byteRange()
+	if r.Kind.Codec == codec.None { // otherwise unpacked holds only the range
+		f.request.Range, _ = r.byteRange()
+	}
 	if o.Salvage {
 		f.request.Salvage = func(damage *format.Error) { r.logSkipped(damage) }
 	}
@@ -73,19 +80,24 @@ func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 			return nil, err
 		}
 	}
-	if f.File, err = r.Kind.Format().Open(r.input(ctx)); err != nil {
-		return nil, err
+	if f.File = r.decoding.opened; f.File == nil {
+		if f.File, err = r.format().Open(r.input(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	if f.stored = f.File; r.format().StableSplits {
+		f.File = r.splits.Indexed(f.File)
 	}
 	if r.Adapter != nil {
 		if f.File, err = r.Adapter.Adapt(ctx, f.File, r.input(ctx)); err != nil {
 			return nil, err
 		}
 	}
+	if f.File, err = r.withNames(f.File, r.input(ctx), f.request); err != nil {
+		return nil, err
+	}
 	f.schema = f.Schema(f.request)
 	f.request.Columns = r.selection().Wanted(f.schema)
-	if r.Kind.Format().StableSplits {
-		f.File = r.splits.Indexed(f.File)
-	}
 	return f, nil
 }
 

@@ -37,7 +37,8 @@ func (r *records) keptSurvey(ctx context.Context, f *recordFile) (*shape.Survey,
 	survey := func() (*shape.Survey, error) {
 		return r.surveySplits(ctx, f, func(*shape.Survey) bool { return false })
 	}
-	key := r.Key.With("survey", r.optionsKey(name.Decode), f.request.Columns == nil, fmt.Sprintf("%q", f.request.Columns))
+	key := r.recordKey().With("survey", r.optionsKey(name.Decode),
+		f.request.Columns == nil, fmt.Sprintf("%q", f.request.Columns))
 	var made *shape.Survey
 	stored, err := r.sharedEntry(key).Load(ctx, func() (_ []byte, err error) {
 		if made, err = survey(); err != nil {

@@ -3,7 +3,10 @@ package view
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io"
 
+	"tuskfs/decoders"
 	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
 	"tuskfs/vfs/view/lazy"
@@ -27,10 +30,14 @@ func (p *part) textOfRange() lazy.Content {
 	case within == nil:
 		return lazy.WholeLines(p.decompressed())
 	}
+	return lazy.WholeLines(p.bzip2Lines(*within))
+}
+
+func (p *part) bzip2Lines(within format.Range) *lazy.Pieces {
 	scan := func(ctx context.Context, from format.Cursor) (byteScanner, error) {
-		return codec.ScanBzip2Lines(p.Input(ctx), *within, from)
+		return codec.ScanBzip2Lines(p.Input(ctx), within, from)
 	}
-	return lazy.WholeLines(p.pieces(p.Key.With("lines", within.Start, within.Length), scan))
+	return p.pieces(p.Key.With("lines", within.Start, within.Length), scan)
 }
 
 // storedLines returns an uncompressed source's bytes, without the line that a writer is in the middle of.
@@ -59,6 +66,47 @@ func lastLineEnd(ctx context.Context, text lazy.Content, end int64) (int64, erro
 		}
 	}
 	return 0, nil
+}
+
+const bom = "\xef\xbb\xbf"
+
+// joinableText returns what a part adds to a folder's text: no BOM unless it is the first, and a final line end.
+func (p *part) joinableText(isFirst bool) lazy.Content {
+	text := p.withRows(name.AllRows()).text()
+	body := lazy.Defer(func(ctx context.Context) (lazy.Content, error) {
+		head := make([]byte, decoders.TextHeadSize)
+		n, err := lazy.ReadAt(ctx, text, head, 0)
+		if err != nil && !errors.Is(err, io.EOF) && (n == 0 || !format.IsDamage(err)) {
+			return nil, err
+		}
+		if cause := decoders.CheckText(head[:n]); cause != nil {
+			return nil, p.misfit(cause.Error())
+		}
+		from := int64(0)
+		if bytes.HasPrefix(head, []byte(bom)) && (!isFirst || n == len(bom)) {
+			from = int64(len(bom))
+		}
+		body := lazy.Section(lazy.Borrow(text), from, nil)
+		return lazy.Concat(body, lazy.Defer(func(ctx context.Context) (lazy.Content, error) {
+			return missingNewline(ctx, body)
+		})), nil
+	})
+	return lazy.WithClose(body, func() {
+		body.Close()
+		text.Close()
+	})
+}
+
+func missingNewline(ctx context.Context, text lazy.Content) (lazy.Content, error) {
+	size, err := text.Size(ctx)
+	last := []byte{'\n'}
+	if err == nil && size > 0 {
+		_, err = lazy.ReadAt(ctx, text, last, size-1)
+	}
+	if err != nil || last[0] == '\n' {
+		return lazy.Bytes(nil), err
+	}
+	return lazy.Bytes("\n"), nil
 }
 
 func someLines(text lazy.Content, rows name.Rows) lazy.Content {

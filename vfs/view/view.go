@@ -76,9 +76,12 @@ type View struct {
 	ends atomic.Pointer[[]int64]
 }
 
-// OfFile returns a view of one file, whose kind is known. It takes s over, unless it fails with a *name.Error.
-func (m *Maker) OfFile(s *source.Source, o name.Options) (*View, error) {
-	p := &part{s, m.recipe(o)}
+// OfFile returns a view of one file, whose kind is known. It takes s over, unless it fails.
+func (m *Maker) OfFile(ctx context.Context, s *source.Source, o name.Options) (*View, error) {
+	p := &part{Source: s, recipe: m.recipe(o)}
+	if err := p.checkTextRecords(ctx); err != nil {
+		return nil, err
+	}
 	if err := p.checkAlone(); err != nil {
 		return nil, &name.Error{Cause: err}
 	}
@@ -190,8 +193,9 @@ func (v *View) Content() lazy.Content {
 		all.Ends = *ends
 	}
 	if s := v.parts.only; s != nil {
-		p := &part{s, v.recipe}
-		all.Open = func(context.Context, int) (lazy.Content, error) { return p.alone(v.Key), nil }
+		all.Open = func(ctx context.Context, _ int) (lazy.Content, error) {
+			return (&part{Source: s, recipe: v.recipe}).alone(ctx, v.Key)
+		}
 	} else {
 		// The header comes first, as a part of its own.
 		all.Count, all.Open = len(v.parts.Parts)+1, newAllParts(v).open

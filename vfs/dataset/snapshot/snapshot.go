@@ -4,6 +4,7 @@ package snapshot
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
@@ -62,13 +63,17 @@ type Partition struct {
 }
 
 // Value returns the part's innermost value for a partition key, and whether it has that key.
-func (p *Part) Value(key string) (*string, bool) {
+// A key in another letter case counts if the part lacks the very one.
+func (p *Part) Value(key string) (value *string, has bool) {
 	for _, partition := range slices.Backward(p.Partitions) {
 		if partition.Key == key {
 			return partition.Value, true
 		}
+		if !has && strings.EqualFold(partition.Key, key) {
+			value, has = partition.Value, true
+		}
 	}
-	return nil, false
+	return value, has
 }
 
 // Files is where a dataset is kept. A store.Store is one.

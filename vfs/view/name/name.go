@@ -34,8 +34,8 @@ const (
 const (
 	OfFile Traits = (outputTraits + 1) << iota
 	OfFolder
-	// OfRecords is for a source with a record format, and OfMessages for one whose records carry serialized messages.
-	OfRecords
+	// OfDelimited is for a source with rows of delimited text, and OfMessages for one with serialized messages.
+	OfDelimited
 	OfMessages
 )
 

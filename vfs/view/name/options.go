@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"tuskfs/decoders/delimited"
 	"tuskfs/decoders/format"
 )
 
@@ -35,6 +36,8 @@ type Options struct {
 	// Version is a table's: a number, "latest", or empty for the current one. Files ignores what tables say.
 	Version string
 	Files   bool
+	// Text says how to read delimited text. Its Names are for the columns of any format.
+	Text delimited.Options
 
 	Typed, Stream, Flat, Salvage, Excel bool
 
@@ -78,12 +81,17 @@ type option struct {
 var options = []option{
 	{name: "rows", set: (*Options).setRows, example: "1-100"},
 	{name: "split", needs: OfFile, set: (*Options).setSplit, example: "0+1048576"},
-	{name: "cols", needs: Fields | OfRecords, stage: Encode, set: (*Options).setCols, example: "id+city"},
-	{name: "drop", needs: Fields | OfRecords, stage: Encode, set: (*Options).setDrop, example: "image"},
-	{name: "typed", needs: Records | OfRecords, stage: Encode, flag: func(o *Options) *bool { return &o.Typed }},
-	{name: "flat", needs: Records | OfRecords, stage: Encode, flag: func(o *Options) *bool { return &o.Flat }},
-	{name: "excel", needs: Table | OfRecords, stage: Encode, flag: func(o *Options) *bool { return &o.Excel }},
-	{name: "message", needs: Fields | OfRecords | OfMessages, set: (*Options).setMessage, example: "tensorflow.Example"},
+	{name: "cols", needs: Fields, stage: Encode, set: (*Options).setCols, example: "id+city"},
+	{name: "drop", needs: Fields, stage: Encode, set: (*Options).setDrop, example: "image"},
+	{name: "typed", needs: Records, stage: Encode, flag: func(o *Options) *bool { return &o.Typed }},
+	{name: "flat", needs: Records, stage: Encode, flag: func(o *Options) *bool { return &o.Flat }},
+	{name: "excel", needs: Table, stage: Encode, flag: func(o *Options) *bool { return &o.Excel }},
+	{name: "message", needs: Fields | OfMessages, set: (*Options).setMessage, example: "tensorflow.Example"},
+	{name: "sep", needs: Fields | OfDelimited, set: (*Options).setSeparator, example: "%01"},
+	{name: "quote", needs: Fields | OfDelimited, set: (*Options).setQuoting, example: "backslash"},
+	{name: "header", needs: Fields | OfDelimited, set: (*Options).setHeader, example: "yes"},
+	{name: "blank", needs: Fields | OfDelimited, set: (*Options).setEmptyRows, example: "skip"},
+	{name: "names", needs: Fields, set: (*Options).setNames, example: "id+city"},
 	{name: "where", needs: OfFolder, stage: Join, set: (*Options).addCondition, repeats: true,
 		example: "dt=2024-01-01..2024-01-07"},
 	{name: "match", needs: OfFolder, stage: Join, set: (*Options).setMatch, example: "^part-0"},
@@ -134,6 +142,13 @@ func (o *Options) add(text string) error {
 	return nil
 }
 
+// EndsInValue tells whether a name ends in an option's value, as it does where a "/" in that value has cut it off.
+func EndsInValue(text string) bool {
+	at := strings.LastIndexByte(text, '@')
+	name, _, hasValue := strings.Cut(text[at+1:], "=")
+	return at > 0 && hasValue && slices.ContainsFunc(options, func(opt option) bool { return opt.name == name })
+}
+
 func unknownOption() error {
 	var names []string
 	for _, opt := range options {
@@ -152,6 +167,11 @@ func (o *Options) Any() bool { return len(o.given) > 0 }
 
 // Only tells whether the name has one option and no other.
 func (o *Options) Only(name string) bool { return len(o.given) == 1 && o.given[0].name == name }
+
+// Within tells whether the name has no options but some of the named ones.
+func (o *Options) Within(names ...string) bool {
+	return !slices.ContainsFunc(o.given, func(g given) bool { return !slices.Contains(names, g.name) })
+}
 
 // Needing returns the name of a given option that applies only to views with a trait, or "".
 func (o *Options) Needing(trait Traits) string {

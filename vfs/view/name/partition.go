@@ -7,9 +7,6 @@ import (
 	"tuskfs/selection/where"
 )
 
-// IsNumber tells whether text is a decimal number.
-func IsNumber(text string) bool { return where.IsNumber(text) }
-
 // Partition reads a folder's name as Hive's key=value. The value is nil for null.
 func Partition(folder string) (key string, value *string, ok bool) {
 	key, text, ok := strings.Cut(folder, "=")
