@@ -20,6 +20,8 @@ type Output struct {
 	Name string
 	// Form is how it needs its records. The Layout that it is given must have this Form.
 	Form selection.Form
+	// PreferMicros is the selection.Options.PreferMicros that its Layout should have.
+	PreferMicros bool
 	// HasTrailer means that Encoder.Trailer may give bytes, and so has to be told of every chunk.
 	HasTrailer bool
 	// New is what Open calls once it has checked the options.
@@ -53,8 +55,8 @@ type Encoder interface {
 	// the writes fall, depend on those records alone. Records that ended before a failure are written.
 	// The note is what the trailer must know of the chunk besides its size.
 	Chunk(w io.Writer, decode func(record.Sink) error) (note []byte, err error)
-	// Trailer returns what follows the given chunks.
-	Trailer(chunks []Chunk) ([]byte, error)
+	// Trailer writes what follows the given chunks. Their notes have been stored, so it checks them.
+	Trailer(w io.Writer, chunks []Chunk) error
 }
 
 // A Chunk tells of one call of Encoder.Chunk: how many bytes it wrote, and its note.
@@ -66,5 +68,5 @@ type Chunk struct {
 // NoTrailer can be embedded in an Encoder whose output ends with its last chunk.
 type NoTrailer struct{}
 
-// Trailer returns nothing.
-func (NoTrailer) Trailer([]Chunk) ([]byte, error) { return nil, nil }
+// Trailer writes nothing.
+func (NoTrailer) Trailer(io.Writer, []Chunk) error { return nil }

@@ -72,6 +72,8 @@ func arrange(p *plan, v *record.Vector) *record.Vector {
 		}
 		list.Type, list.Children = &record.Type{Kind: kind, Elem: elem.Type}, []*record.Vector{elem}
 		return &list
+	case kind == record.Map && p.key != nil && !p.keepsValues():
+		return nil
 	case kind == record.Union && (p.fields != nil || p.elem != nil):
 		return nil
 	}

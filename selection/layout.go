@@ -30,6 +30,8 @@ type Layout struct {
 	// changesElements means that some list of numbers may be spread, or its elements retyped.
 	changesElements bool
 	nameless        bool
+	// passes means that the stored fields go to the sink as they come.
+	passes bool
 	// cellTypes holds the columns of delimited text that become another type than string, by their stored names.
 	cellTypes map[string]*record.Type
 	key       string
@@ -45,9 +47,10 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 	if err := survey.Err(); err != nil && options.Shaped() {
 		return nil, err
 	}
+	options.Typed = options.Typed && options.Form != Columnar
 	options.MaxRecord = cmp.Or(options.MaxRecord, text.MaxLine)
 	l := &Layout{options: options, partitionKeys: slices.Clone(partitionKeys), row: new(plan)}
-	survey, l.cellTypes = survey.WithCellTypes(options.Typed)
+	survey, l.cellTypes = survey.WithCellTypes(options.Typed || options.Form == Columnar)
 	root, row := survey.Root(), rowShape(survey, partitionKeys)
 	if root.Kinds() == 0 && len(root.Types) == 0 {
 		// With no schema and no record, any name may be right.
@@ -63,6 +66,7 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 	} else if err := l.planRow(row); err != nil {
 		return nil, err
 	}
+	l.passes = l.row.fields == nil && len(options.Drop) == 0 || l.fitsAsStored(root)
 	digest := sha256.New()
 	_, _ = fmt.Fprintf(digest, "%s partitions=%q nameless=%t ", options, partitionKeys, l.nameless)
 	l.row.describe(digest)
@@ -155,7 +159,7 @@ func (l *Layout) planRow(row *shape.Shape) error {
 		return nil
 	}
 	fields := l.shown(row.Fields)
-	if len(fields) == 0 && len(row.Fields) > 0 && o.Form == Table && !row.Open {
+	if len(fields) == 0 && len(row.Fields) > 0 && (o.Form == Table || o.Form == Columnar) && !row.Open {
 		return errors.New("@drop leaves no column")
 	}
 	p := planner{Options: o}

@@ -22,6 +22,8 @@ const (
 	Text
 	// Summary takes no records, only Layout.Shape.
 	Summary
+	// Columnar records are structs of Layout.Type, whose fields come in any order. One that a record lacks is null.
+	Columnar
 )
 
 // Options say what to select.
@@ -31,6 +33,8 @@ type Options struct {
 	Columns, Drop []string
 	// Typed gives each field one type. Flat spreads vectors and lists of one length.
 	Typed, Flat bool
+	// PreferMicros gives a Columnar timestamp that has no stored unit microseconds, unless it needs nanoseconds.
+	PreferMicros bool
 	// MaxRecord is the most bytes that a record may take once it is selected or encoded. 0 means 1.5 GiB.
 	MaxRecord int
 }
@@ -42,7 +46,9 @@ func (o Options) String() string {
 
 // Shaped tells whether the output for one record depends on the others. The Layout of a Shaped view
 // needs a Survey of all its parts. Any other uses its Survey only to check the names of columns.
-func (o Options) Shaped() bool { return o.Form == Table || o.Form == Summary || o.Typed || o.Flat }
+func (o Options) Shaped() bool {
+	return o.Form == Table || o.Form == Summary || o.Form == Columnar || o.Typed || o.Flat
+}
 
 func (o Options) named() []string { return slices.Concat(o.Columns, o.Drop) }
 
@@ -50,6 +56,9 @@ func (o Options) named() []string { return slices.Concat(o.Columns, o.Drop) }
 func (o Options) NeedsSurvey(schema *record.Type) bool {
 	if o.Form == Summary {
 		return shape.Reaches(schema, shape.KindsOf(record.Any), shape.Containers)
+	}
+	if o.Form == Columnar {
+		return true
 	}
 	if !o.Shaped() {
 		return len(o.named()) > 0 && schema.Kind == record.Any

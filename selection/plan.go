@@ -29,6 +29,9 @@ type plan struct {
 	// optional means that a record which lacks the field is not given a null for it.
 	optional bool
 
+	// typ is the one type of the values in a Columnar view, unless they are spread.
+	typ *record.Type
+
 	// first replaces a list by its only element.
 	first bool
 	// spread, unless 0, is how many elements of a list, or of a Spark ML vector, stand side by side.
@@ -39,6 +42,8 @@ type plan struct {
 
 	// elem plans a list's elements or a map's values.
 	elem *plan
+	// key is set for a Columnar map, and only gives its keys their type.
+	key *plan
 	// fields plans a struct, unless it is nil. index finds them by name, and names has those that they fill.
 	fields []*plan
 	index  map[string][]int
@@ -75,6 +80,8 @@ type planner struct {
 	// members counts the fields of all structs, and nameBytes about how long their names are.
 	members, nameBytes int64
 	tooWide            bool
+	// depth counts the containers around the values that columnar is planning.
+	depth int
 }
 
 // values plans the values of s. outer means that no list, map or recursive type holds them.
@@ -132,6 +139,9 @@ func (p *planner) columns(s *shape.Shape) *plan {
 
 // nested plans values that stay whole.
 func (p *planner) nested(s *shape.Shape, outer bool) *plan {
+	if p.Form == Columnar {
+		return p.columnar(s, outer)
+	}
 	n, kinds := &plan{width: 1}, s.Kinds()
 	if p.Typed {
 		n.base64, n.text = s.Binary, kinds.Mixed()
@@ -157,6 +167,9 @@ func (p *planner) object(n *plan, parent *shape.Shape, fields []*shape.Shape, ou
 		for _, name := range n.uniqueNames() {
 			n.names = append(n.names, record.NewName(name))
 		}
+		if p.Form == Columnar {
+			n.typ = n.structType()
+		}
 	}
 }
 
@@ -165,7 +178,7 @@ func (p *planner) fields(n *plan, parent *shape.Shape, fields []*shape.Shape, ou
 	n.fields, n.index = make([]*plan, len(fields)), make(map[string][]int, len(fields))
 	var width int64
 	for i, s := range fields {
-		first := (p.Typed || p.Form == Table) && s.IsScalarFeature(parent)
+		first := (p.Typed || p.Form == Table || p.Form == Columnar) && s.IsScalarFeature(parent)
 		if first {
 			s = s.Unwrapped()
 		}
@@ -231,6 +244,10 @@ func (p *plan) describe(w io.Writer) {
 	}
 	flags := []bool{p.first, p.vector, p.base64, p.text, p.fraction, p.flattened, p.fields == nil}
 	_, _ = fmt.Fprintf(w, "%q%v%d,%d", p.name, flags, p.spread, len(p.fields))
+	if p.typ != nil {
+		_, _ = io.WriteString(w, shape.TypeName(p.typ))
+		p.key.describe(w)
+	}
 	for _, part := range append([]*plan{p.rest, p.elem}, p.fields...) {
 		part.describe(w)
 	}

@@ -27,11 +27,10 @@ func (l *Layout) Select(
 		if len(partitionValues) != len(l.partitionKeys) {
 			return fmt.Errorf("%d partition values for the keys %q", len(partitionValues), l.partitionKeys)
 		}
-		keepsFields := l.row.fields == nil && len(l.options.Drop) == 0
-		if l.options.Form == Text || keepsFields && len(l.partitionKeys) == 0 {
+		if l.options.Form == Text || l.passes && len(l.partitionKeys) == 0 {
 			return decode(out)
 		}
-		if appender, ok := out.(Appender); ok && keepsFields && l.leavesRoomForPartitions(schema) {
+		if appender, ok := out.(Appender); ok && l.passes && l.leavesRoomForPartitions(schema) {
 			for i, key := range l.partitionKeys {
 				appender.Append(record.NewName(key), partitionValues[i])
 			}
@@ -46,7 +45,7 @@ func (l *Layout) Select(
 // leavesRoomForPartitions tells whether the partition columns can follow any record of the schema as it is.
 func (l *Layout) leavesRoomForPartitions(schema *record.Type) bool {
 	clashes := func(f record.Field) bool { return yieldsName(f.Name.String(), l.partitionKeys) }
-	return schema.Kind == record.Struct && !slices.ContainsFunc(schema.Fields, clashes)
+	return l.options.Form == Columnar || schema.Kind == record.Struct && !slices.ContainsFunc(schema.Fields, clashes)
 }
 
 // A selector is the Sink that takes each record onto a tape, and replays it to out as a Layout plans.

@@ -54,7 +54,7 @@ func (s *selector) asText(i int32, isKey bool) int32 {
 	if w == nil {
 		w = &text.Writer{Lines: text.Lines{Limit: s.limit}}
 	}
-	w.Buf, w.Style.Finite = w.Buf[:0], !isKey
+	w.Buf, w.Style.Finite = w.Buf[:0], !isKey && s.layout.options.Typed
 	s.out, s.spare = w, nil
 	s.replay(asStored, i)
 	s.out, s.spare = out, w

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/record"
+	"tuskfs/decoders/record/cell"
 )
 
 // WithCellTypes returns the Survey with a type for each column of delimited text: a string, unless typed is set
@@ -22,6 +23,10 @@ func (s *Survey) WithCellTypes(typed bool) (*Survey, map[string]*record.Type) {
 			continue
 		case typed && t != nil && others&^companions(t.Kind) == 0:
 			converted[field.Name] = t
+			column.Extent.add(&Extent{
+				Inexact:         field.Cells&cell.LargeInteger != 0,
+				FinerThanMicros: field.Cells&cell.FinerThanMicros != 0, BeyondNanos: field.Cells&cell.BeyondNanos != 0,
+			})
 		default:
 			t = &record.Type{Kind: record.String}
 		}

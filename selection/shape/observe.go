@@ -35,10 +35,24 @@ func (s *Survey) Bool(bool) { s.at.see(record.Bool, 1) }
 func (s *Survey) Int(v int64) {
 	s.at.see(record.Int, 1)
 	s.at.MaxInt = max(s.at.MaxInt, v)
+	s.at.measureInt(record.IsFloat(v))
 }
 
 // Uint implements record.Sink.
-func (s *Survey) Uint(uint64) { s.at.see(record.Uint, 1) }
+func (s *Survey) Uint(v uint64) {
+	s.at.see(record.Uint, 1)
+	if !s.at.Declared.Has(record.Uint) {
+		s.at.Extent.UintBits = 64
+	}
+	s.at.Extent.Inexact = s.at.Extent.Inexact || !record.IsFloatUint(v)
+}
+
+func (s *Shape) measureInt(isFloat bool) {
+	if !s.Declared.Has(record.Int) {
+		s.Extent.IntBits = 64
+	}
+	s.Extent.Inexact = s.Extent.Inexact || !isFloat
+}
 
 // Float32 implements record.Sink.
 func (s *Survey) Float32(float32) { s.at.see(record.Float32, 1) }
@@ -64,7 +78,11 @@ func (s *Survey) Opaque([]byte) {
 }
 
 // Logical implements record.Sink.
-func (s *Survey) Logical(t *record.Type, _ record.Logical) { s.at.see(t.Kind, 1) }
+func (s *Survey) Logical(t *record.Type, v record.Logical) {
+	s.at.see(t.Kind, 1)
+	s.at.Extent.allow(t)
+	s.at.Extent.measure(t, v)
+}
 
 // BeginList implements record.Sink.
 func (s *Survey) BeginList(elem record.Kind) {
@@ -83,7 +101,12 @@ func (s *Survey) EndList() {
 }
 
 // Ints implements record.Sink.
-func (s *Survey) Ints(v []int64) { s.wholeList(record.Int, len(v)) }
+func (s *Survey) Ints(v []int64) {
+	s.wholeList(record.Int, len(v))
+	if len(v) > 0 {
+		s.at.Elem.measureInt(record.IsFloat(slices.Min(v)) && record.IsFloat(slices.Max(v)))
+	}
+}
 
 // Float32s implements record.Sink.
 func (s *Survey) Float32s(v []float32) { s.wholeList(record.Float32, len(v)) }
@@ -160,6 +183,8 @@ func (s *Survey) observe(at *Shape, v *record.Vector) {
 	if present == 0 {
 		return
 	}
+	at.Extent.allow(v.Type)
+	at.Extent.measureAll(v, present)
 	switch kind := v.Type.Kind; kind {
 	case record.Union:
 		for _, branch := range v.Children {

@@ -46,6 +46,7 @@ type Facts struct {
 	// They count among the kinds only once WithCellTypes has given them one.
 	Untyped bool
 	Cells   cell.Types
+	Extent  Extent
 
 	// Nulls, Lists, Structs and Values count what was here. Values counts all but nulls.
 	Nulls, Lists, Structs, Values int64
@@ -67,6 +68,7 @@ func (f *Facts) add(other *Facts) {
 	f.Nameless, f.Titled = f.Nameless || other.Nameless, f.Titled || other.Titled
 	f.Binary = f.Binary || other.Binary
 	f.Untyped, f.Cells = f.Untyped || other.Untyped, f.Cells|other.Cells
+	f.Extent.add(&other.Extent)
 	f.Nulls += other.Nulls
 	f.Structs += other.Structs
 	f.Values += other.Values
@@ -89,6 +91,7 @@ func (f *Facts) addLists(n, least, most int64) {
 func (f *Facts) declare(t *record.Type) {
 	f.Declared |= KindsOf(t.Kind) &^ KindsOf(record.Null)
 	f.addType(TypeName(t))
+	f.Extent.allow(t)
 }
 
 func (f *Facts) addType(name string) {

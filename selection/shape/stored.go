@@ -89,5 +89,6 @@ func (l *loader) shape(depth int) *Shape {
 func (s *storedShape) isSound() bool {
 	kinds := s.Declared | s.Seen
 	return s.List == kinds.Has(record.List) && s.Map == kinds.Has(record.Map) && (s.List || s.Lists == 0) &&
-		min(s.Nulls, s.Lists, s.Structs, s.Values, s.MinLen, s.MaxLen, s.MaxInt) >= 0 && len(s.Types) <= maxStoredTypes
+		min(s.Nulls, s.Lists, s.Structs, s.Values, s.MinLen, s.MaxLen, s.MaxInt) >= 0 && len(s.Types) <= maxStoredTypes &&
+		s.Extent.isSound()
 }

@@ -11,20 +11,21 @@ import (
 // Types is the set of the forms that a column's cells have. The union of two sets is their bitwise or.
 type Types uint16
 
+// The forms.
 const (
 	other Types = 1 << iota
 	boolean
-	// smallInteger fits a float64 too, and largeInteger only an int64.
+	// smallInteger fits a float64 too, and LargeInteger only an int64.
 	smallInteger
-	largeInteger
+	LargeInteger
 	fraction
 	notFinite
 	date
 	localTime
 	utcTime
-	// finerThanMicros and beyondNanos go with a timestamp that one of those units cannot hold.
-	finerThanMicros
-	beyondNanos
+	// FinerThanMicros and BeyondNanos go with a timestamp that one of those units cannot hold.
+	FinerThanMicros
+	BeyondNanos
 )
 
 var (
@@ -35,11 +36,11 @@ var (
 
 	timestampTypes = map[Types]*record.Type{
 		localTime:                   {Kind: record.Timestamp, PerSecond: 1e6},
-		localTime | beyondNanos:     {Kind: record.Timestamp, PerSecond: 1e6},
-		localTime | finerThanMicros: {Kind: record.Timestamp, PerSecond: 1e9},
+		localTime | BeyondNanos:     {Kind: record.Timestamp, PerSecond: 1e6},
+		localTime | FinerThanMicros: {Kind: record.Timestamp, PerSecond: 1e9},
 		utcTime:                     {Kind: record.Timestamp, PerSecond: 1e6, UTC: true},
-		utcTime | beyondNanos:       {Kind: record.Timestamp, PerSecond: 1e6, UTC: true},
-		utcTime | finerThanMicros:   {Kind: record.Timestamp, PerSecond: 1e9, UTC: true},
+		utcTime | BeyondNanos:       {Kind: record.Timestamp, PerSecond: 1e6, UTC: true},
+		utcTime | FinerThanMicros:   {Kind: record.Timestamp, PerSecond: 1e9, UTC: true},
 	}
 )
 
@@ -66,10 +67,10 @@ func formOf(text []byte) Types {
 	at, form := parseTime(text)
 	if form == localTime || form == utcTime {
 		if at.Nanosecond()%1e3 != 0 {
-			form |= finerThanMicros
+			form |= FinerThanMicros
 		}
 		if !time.Unix(0, at.UnixNano()).Equal(at) {
-			form |= beyondNanos
+			form |= BeyondNanos
 		}
 	}
 	return form
@@ -83,7 +84,7 @@ func (t Types) Type() *record.Type {
 		return nil
 	case t == boolean:
 		return boolType
-	case t&^(smallInteger|largeInteger) == 0:
+	case t&^(smallInteger|LargeInteger) == 0:
 		return intType
 	case t&^numbers == 0:
 		return floatType

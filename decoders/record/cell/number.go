@@ -41,7 +41,7 @@ func formOfInteger(text []byte) Types {
 	case !ok || n == 0 && text[0] == '-':
 		return other
 	case n > 1<<53 || n < -1<<53:
-		return largeInteger
+		return LargeInteger
 	}
 	return smallInteger
 }
@@ -102,4 +102,13 @@ func parseInt(text []byte) (int64, bool) {
 func floatOf(text []byte) float64 {
 	v, _ := strconv.ParseFloat(string(text), 64) // It also reads what isNotFinite takes.
 	return v
+}
+
+// IsFloat tells whether a JSON number loses no digit as a float64.
+func IsFloat(number []byte) bool {
+	end := 0
+	for end < len(number) && number[end]|0x20 != 'e' {
+		end++
+	}
+	return end == len(number) && end <= exactDigits || survivesAsFloat(number, number[:end])
 }
