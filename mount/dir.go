@@ -2,6 +2,8 @@ package mount
 
 import (
 	"context"
+	"errors"
+	"io"
 	"path"
 	"syscall"
 
@@ -47,6 +49,9 @@ func (d *dirNode) Lookup(request context.Context, name string, out *fuse.EntryOu
 			if node, err = d.server.fs.LookupIf(ctx, full, showBare); err != nil {
 				return nil, errno(err)
 			}
+		}
+		if !d.current().Holds(node) {
+			return nil, syscall.ESTALE
 		}
 		if inode := d.child(ctx, name, node, since, out); inode != nil {
 			return inode, 0
@@ -104,6 +109,9 @@ func (d *dirNode) newChild(ctx *call, name string, node *vfs.Node) child {
 	}
 	c.base().init(d.server, &d.entry, name, node)
 	d.NewInode(ctx, c, fs.StableAttr{Mode: fileType(node), Ino: node.ID, Gen: d.server.generation.Add(1)})
+	if node.InRecord {
+		d.server.pruner.add(c.EmbeddedInode())
+	}
 	return c
 }
 
@@ -121,11 +129,13 @@ func (d *dirNode) OpendirHandle(request context.Context, _ uint32) (fs.FileHandl
 
 // A listing is an open folder. It also answers the lookups of READDIRPLUS, so that they cost no request to the store.
 type listing struct {
-	dir   *dirNode
-	nodes []*vfs.Node
-	// changes is the folder's count when the nodes were listed.
+	dir     *dirNode
+	entries vfs.Listing
+	// changes is the folder's count when the entries were listed.
 	changes uint64
-	next    int // counts "." and ".." first
+	next    uint64 // counts "." and ".." first
+	// last is the entry before next, unless that is a dot.
+	last *vfs.Node
 }
 
 var (
@@ -137,45 +147,59 @@ var (
 const dots = 2
 
 func (l *listing) Seekdir(request context.Context, off uint64) syscall.Errno {
-	l.next = int(min(off, uint64(len(l.nodes)+dots)))
-	if off > 0 {
+	if l.next, l.last = off, nil; off > 0 {
 		return 0
 	}
 	ctx := begin(request)
 	defer ctx.end()
-	var err error
-	l.changes = l.dir.changes.Load()
-	l.nodes, err = l.dir.server.fs.List(ctx, l.dir.path())
-	return errno(err)
+	changes := l.dir.changes.Load()
+	entries, err := l.dir.server.fs.OpenFolder(ctx, l.dir.path())
+	if err != nil {
+		return errno(err)
+	}
+	if first, err := entries.At(ctx, 0); err == nil && !l.dir.current().Holds(first) {
+		return syscall.ESTALE
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return errno(err)
+	}
+	l.entries, l.changes = entries, changes
+	return 0
 }
 
-func (l *listing) Readdirent(context.Context) (*fuse.DirEntry, syscall.Errno) {
-	if l.next >= len(l.nodes)+dots {
-		return nil, 0
-	}
-	l.next++
-	e := &fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: l.dir.StableAttr().Ino, Off: uint64(l.next)}
-	if l.next == dots {
+func (l *listing) Readdirent(request context.Context) (*fuse.DirEntry, syscall.Errno) {
+	e := &fuse.DirEntry{Name: ".", Mode: syscall.S_IFDIR, Ino: l.dir.StableAttr().Ino, Off: l.next + 1}
+	if e.Off == dots {
 		e.Name = ".."
 		if _, parent := l.dir.Parent(); parent != nil {
 			e.Ino = parent.StableAttr().Ino
 		}
-	} else if l.next > dots {
-		node := l.nodes[l.next-dots-1]
-		e.Name, e.Mode, e.Ino = node.Name, fileType(node), node.ID
+	} else if e.Off > dots {
+		ctx := begin(request)
+		defer ctx.end()
+		node, err := l.entries.At(ctx, int64(l.next-dots))
+		if errors.Is(err, io.EOF) {
+			return nil, 0
+		} else if err != nil {
+			return nil, errno(err)
+		}
+		e.Name, e.Mode, e.Ino, l.last = node.Name, fileType(node), node.ID, node
 		// A file that was overwritten from here keeps its number.
 		if c := l.dir.known(node.Name); c != nil && node.Same(c.current()) {
 			e.Ino = c.EmbeddedInode().StableAttr().Ino
 		}
 	}
+	l.next++
 	return e, 0
 }
 
 func (l *listing) Lookup(request context.Context, name string, out *fuse.EntryOut) (*fs.Inode, syscall.Errno) {
-	if at := l.next - dots - 1; at >= 0 && l.nodes[at].Name == name && l.changes == l.dir.changes.Load() {
+	if !l.entries.Described() {
+		return nil, syscall.ENODATA // The kernel then gets the name alone, and makes no inode.
+	}
+	if l.last != nil && l.last.Name == name && l.changes == l.dir.changes.Load() {
 		ctx := begin(request)
 		defer ctx.end()
-		if inode := l.dir.child(ctx, name, l.nodes[at], l.changes, out); inode != nil {
+		if inode := l.dir.child(ctx, name, l.last, l.changes, out); inode != nil {
 			return inode, 0
 		}
 	}

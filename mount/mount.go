@@ -54,6 +54,7 @@ type Server struct {
 	access  *access.Policy
 	retries retries
 	views   openViews
+	pruner  pruner
 	// generation tells apart the nodes of one inode number.
 	generation atomic.Uint64
 	// renaming guards the parent and name of every entry.

@@ -44,7 +44,11 @@ func (s *selector) replay(p *plan, i int32) {
 }
 
 func (s *selector) replayList(elem *plan, i int32) {
-	s.out.BeginList(record.Any)
+	if elem.changesValues() {
+		s.out.BeginList(record.Any)
+	} else {
+		s.out.BeginList(s.values[i].elem)
+	}
 	for child := range s.children(i) {
 		s.replay(elem, child)
 	}

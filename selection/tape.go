@@ -23,6 +23,8 @@ type value struct {
 	// name is the position of the field's name in tape.names.
 	name uint32
 	kind record.Kind
+	// elem is what BeginList was told of a list's elements.
+	elem record.Kind
 }
 
 // Every tape starts with the same values.
@@ -117,6 +119,11 @@ func (t *tape) Field(name *record.Name) {
 	}
 }
 
+func (t *tape) BeginList(elem record.Kind) {
+	t.begin(record.List)
+	t.values[len(t.values)-1].elem = elem
+}
+
 func (t *tape) Bool(v bool) {
 	if v {
 		t.add(record.Bool, 1)
@@ -125,20 +132,19 @@ func (t *tape) Bool(v bool) {
 	}
 }
 
-func (t *tape) Int(v int64)           { t.add(record.Int, uint64(v)) }
-func (t *tape) Uint(v uint64)         { t.add(record.Uint, v) }
-func (t *tape) Float32(v float32)     { t.add(record.Float32, uint64(math.Float32bits(v))) }
-func (t *tape) Float64(v float64)     { t.add(record.Float64, math.Float64bits(v)) }
-func (t *tape) Bytes(v []byte)        { addSlice(t, record.Bytes, &t.text, v) }
-func (t *tape) Opaque(v []byte)       { addSlice(t, opaque, &t.text, v) }
-func (t *tape) BeginList(record.Kind) { t.begin(record.List) }
-func (t *tape) EndList()              { t.end() }
-func (t *tape) BeginStruct()          { t.begin(record.Struct) }
-func (t *tape) EndStruct()            { t.end() }
-func (t *tape) BeginMap()             { t.begin(record.Map) }
-func (t *tape) MapKey()               {}
-func (t *tape) MapValue()             {}
-func (t *tape) EndMap()               { t.end() }
+func (t *tape) Int(v int64)       { t.add(record.Int, uint64(v)) }
+func (t *tape) Uint(v uint64)     { t.add(record.Uint, v) }
+func (t *tape) Float32(v float32) { t.add(record.Float32, uint64(math.Float32bits(v))) }
+func (t *tape) Float64(v float64) { t.add(record.Float64, math.Float64bits(v)) }
+func (t *tape) Bytes(v []byte)    { addSlice(t, record.Bytes, &t.text, v) }
+func (t *tape) Opaque(v []byte)   { addSlice(t, opaque, &t.text, v) }
+func (t *tape) EndList()          { t.end() }
+func (t *tape) BeginStruct()      { t.begin(record.Struct) }
+func (t *tape) EndStruct()        { t.end() }
+func (t *tape) BeginMap()         { t.begin(record.Map) }
+func (t *tape) MapKey()           {}
+func (t *tape) MapValue()         {}
+func (t *tape) EndMap()           { t.end() }
 
 func (t *tape) Ints(v []int64) {
 	if t.wholeLists && len(v) > 1 {

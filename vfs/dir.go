@@ -18,10 +18,10 @@ import (
 
 // A dir is a folder, stored or virtual. A path is resolved by entering one after another.
 type dir interface {
-	// enter returns the folder with a name in this one. If there is none, that folder's find and list fail.
+	// enter returns the folder with a name in this one. If there is none, that folder's find and open fail.
 	enter(ctx context.Context, base string) dir
 	find(ctx context.Context, base string, q query) (item, error)
-	list(ctx context.Context) ([]*Node, error)
+	open(ctx context.Context) (Listing, error)
 	// storedPath returns the stored folder that this one is, or shows.
 	storedPath() string
 	writable() bool
@@ -102,12 +102,6 @@ func (fs *FS) Open(ctx context.Context, name string) (File, error) {
 		return nil, err
 	}
 	return found.file(name), nil
-}
-
-// List describes a folder's entries. Outside .views they are the store's own, unless views are to be listed.
-func (fs *FS) List(ctx context.Context, name string) ([]*Node, error) {
-	nodes, err := fs.withDrafts(name, func() ([]*Node, error) { return fs.dirAt(ctx, name).list(ctx) })
-	return nodes, report(ctx, fs.sources.Statistics, name, err)
 }
 
 // FoldersAbove asks the store afresh about each folder on the way to a path, from "/" down.

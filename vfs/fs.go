@@ -18,6 +18,7 @@ import (
 	"tuskfs/store"
 	"tuskfs/vfs/dataset"
 	"tuskfs/vfs/indexshare"
+	"tuskfs/vfs/recent"
 	"tuskfs/vfs/source"
 	"tuskfs/vfs/staging"
 	"tuskfs/vfs/statcache"
@@ -47,10 +48,11 @@ type Options struct {
 
 // An FS is a store with views.
 type FS struct {
-	store     store.Store
-	sources   *source.Opener
-	views     *view.Maker
-	listViews bool
+	store         store.Store
+	sources       *source.Opener
+	views         *view.Maker
+	listViews     bool
+	recordFolders recent.Table[recordsKey, openRecords]
 	// drafts is nil unless the FS is writable.
 	drafts *staging.Area
 }

@@ -49,8 +49,11 @@ func (fs *FS) IndexJobs(ctx context.Context, name string) ([]IndexJob, error) {
 }
 
 // Index sizes a view, or a file's default view, and returns that view's path and size.
-// The path is empty for a file that needs no view.
+// The path is empty for a file that needs no view. The records of a .records folder are counted.
 func (fs *FS) Index(ctx context.Context, name string) (view string, size int64, err error) {
+	if records, ok := fs.dirAt(ctx, name).(recordsDir); ok && len(records.steps) == 0 {
+		return name, 0, records.countAll(ctx)
+	}
 	found, err := fs.find(ctx, name, query{open: true})
 	if err != nil {
 		return "", 0, err

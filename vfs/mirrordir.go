@@ -22,7 +22,10 @@ func (d mirrorDir) storedPath() string { return d.stored.path }
 
 func (mirrorDir) writable() bool { return false }
 
-func (d mirrorDir) enter(_ context.Context, base string) dir {
+func (d mirrorDir) enter(ctx context.Context, base string) dir {
+	if d.stored.isRecords(ctx, base) && !d.hidden && !name.Hidden(base, true) {
+		return d.stored.enter(ctx, base)
+	}
 	d.stored.path, d.hidden = path.Join(d.stored.path, base), d.hidden || name.Hidden(base, true)
 	return d
 }
@@ -54,7 +57,7 @@ func (d mirrorDir) find(ctx context.Context, base string, q query) (item, error)
 	return found, nil
 }
 
-func (d mirrorDir) list(ctx context.Context) ([]*Node, error) {
+func (d mirrorDir) open(ctx context.Context) (Listing, error) {
 	if d.hidden {
 		return nil, d.stored.missing("")
 	}
@@ -63,7 +66,7 @@ func (d mirrorDir) list(ctx context.Context) ([]*Node, error) {
 		return nil, err
 	}
 	views, err := d.stored.defaultViews(ctx, listing, "")
-	nodes := make([]*Node, 0, len(views))
+	nodes := make(nodeList, 0, len(views))
 	for i, node := range views {
 		if info := listing.Infos[i]; node != nil {
 			nodes = append(nodes, node)

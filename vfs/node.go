@@ -17,8 +17,10 @@ const Unsized = view.Unsized
 type Node struct {
 	// A view has its source's Entry, with an ID and a Size of its own.
 	statcache.Entry
-	// IsView marks a file that tuskfs makes, and Stream one of those that is never to be sized.
+	// IsView marks a file or folder that tuskfs makes, and Stream one of those that is never to be sized.
 	IsView, Stream bool
+	// InRecord marks the folder of one record, and all that is in it.
+	InRecord bool
 	// Uses lists other files and folders that the node's bytes come from. Its reader must be allowed all of them.
 	Uses []store.Info
 	// Draft is set for a file that is being written.
@@ -32,6 +34,10 @@ type Node struct {
 func (n *Node) Same(other *Node) bool {
 	return n.Draft != nil && n.Draft == other.Draft || n.version != nil && n.ID == other.ID && n.version == other.version
 }
+
+// Holds tells whether a node that was found in this folder belongs to it. A record's folder is of one version,
+// so that whoever has it open never sees the fields of two.
+func (n *Node) Holds(entry *Node) bool { return !n.InRecord || n.version == entry.version }
 
 // anyFolder is the version of every folder: a folder stays the same while its entries change.
 type anyFolder struct{}
@@ -47,6 +53,9 @@ func storedNode(entry statcache.Entry) *Node {
 func viewNode(v *view.View, of statcache.Entry, name, suffix string) *Node {
 	n := &Node{Entry: of, IsView: true, Stream: v.Stream(), Uses: v.Uses, version: v.Key}
 	n.Name, n.ID, n.Mode, n.Size = name, derivedID(n.ID, suffix), n.Mode&0o666, v.KnownSize()
+	if v.IsFolder() {
+		n.Mode, n.Size, n.version = folderMode(of.Mode), 0, anyFolder{}
+	}
 	for _, used := range v.Uses {
 		if !used.Mode.IsDir() && used.ModTime.After(n.ModTime) {
 			n.ModTime = used.ModTime

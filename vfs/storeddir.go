@@ -31,7 +31,14 @@ func (d storedDir) enter(ctx context.Context, base string) dir {
 	if d.isMirror(ctx, base) {
 		return mirrorDir{stored: d, top: d.path}
 	}
+	if d.isRecords(ctx, base) {
+		return recordsDir{stored: d, base: base}
+	}
 	return storedDir{d.fs, path.Join(d.path, base)}
+}
+
+func (d storedDir) isRecords(ctx context.Context, base string) bool {
+	return strings.HasSuffix(base, view.RecordsExt) && d.lacks(ctx, base)
 }
 
 func (d storedDir) isMirror(ctx context.Context, base string) bool {
@@ -58,6 +65,16 @@ func (d storedDir) find(ctx context.Context, base string, q query) (item, error)
 	if !statcache.Absent(err) {
 		return storedItem{d.fs.sources, s, storedNode(s.Entry)}, err
 	}
+	found, err := d.findView(ctx, base, q)
+	if err == nil && q.open && found.node().Mode.IsDir() {
+		found.close()
+		return nil, &os.PathError{Op: "open", Path: path.Join(d.path, base), Err: syscall.EISDIR}
+	}
+	return found, err
+}
+
+// findView returns a viewItem.
+func (d storedDir) findView(ctx context.Context, base string, q query) (item, error) {
 	for reading := range view.Readings(base) {
 		s, err := d.source(ctx, reading.Source, q)
 		switch isFile := err == nil && !s.Mode.IsDir(); {
@@ -117,6 +134,11 @@ func (d storedDir) viewOfFolder(ctx context.Context, base string, reading name.N
 		return nil, err
 	}
 	return viewItem{d.fs.sources, v, viewNode(v, folder, base, "/"+base)}, nil
+}
+
+func (d storedDir) open(ctx context.Context) (Listing, error) {
+	nodes, err := d.fs.withDrafts(d.path, func() ([]*Node, error) { return d.list(ctx) })
+	return nodeList(nodes), err
 }
 
 func (d storedDir) list(ctx context.Context) ([]*Node, error) {

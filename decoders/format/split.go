@@ -21,6 +21,8 @@ type Split[T any] struct {
 	// Decode gives dst the contents, up to any damage, in memory that does not grow with their expanded size.
 	// It is called at most once, on any goroutine, and may overlap with Next and with other splits.
 	Decode func(dst T) error
+	// Sections, if set, cut the split finer, for a reader who wants only a few of its records.
+	Sections Sections
 }
 
 // A Cursor is a position in a scan, never empty. It is stored, so Scan checks it like any other input.

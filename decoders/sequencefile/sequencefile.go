@@ -65,6 +65,7 @@ func (f *file) Scan(src format.Source, req format.Request, from format.Cursor) (
 		s.Expansion = 4
 	}
 	if req.Range == nil {
+		s.Sectioned = true
 		return s, s.Resume(from)
 	}
 	frames.end = req.Range.Start + min(req.Range.Length, math.MaxInt64-req.Range.Start)

@@ -54,7 +54,7 @@ func (file) Schema(req format.Request) *record.Type {
 }
 
 func (file) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
-	s := &window.Scanner{Framing: framing{req.Payload}, Source: src, Request: req, Expansion: 1}
+	s := &window.Scanner{Framing: framing{req.Payload}, Source: src, Request: req, Expansion: 1, Sectioned: true}
 	return s, s.Resume(from)
 }
 

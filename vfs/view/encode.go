@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"tuskfs/cache"
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
 	"tuskfs/encoders"
@@ -53,14 +54,26 @@ func (p placing) key() string {
 
 // encode returns the encoded records. It closes r with itself.
 func (r *records) encode(at placing) lazy.Content {
+	pieces := r.pieces(r.encodingKey(at), r.encodingScan(at))
+	return lazy.WithClose(r.explained(pieces, false), func() {
+		pieces.Close()
+		r.close()
+	})
+}
+
+// encodingKey stands for the encoded records.
+func (p *part) encodingKey(at placing) cache.Key {
+	return p.recordKey().With(p.optionsKey(name.Encode), at.key())
+}
+
+func (r *records) encodingScan(at placing) lazy.ScanFunc {
 	layOut := lazy.Once(func(ctx context.Context) (*layout, error) {
 		if at.layout != nil {
 			return at.layout, nil
 		}
 		return r.layout(ctx, at.keys)
 	})
-	key := r.recordKey().With(r.optionsKey(name.Encode), at.key())
-	pieces := r.pieces(key, func(ctx context.Context, from format.Cursor) (byteScanner, error) {
+	return func(ctx context.Context, from format.Cursor) (byteScanner, error) {
 		f, err := r.open(ctx)
 		if err != nil {
 			return nil, err
@@ -74,11 +87,7 @@ func (r *records) encode(at placing) lazy.Content {
 		}
 		out.next, err = r.scan(ctx, f, from)
 		return out, err
-	})
-	return lazy.WithClose(r.explained(pieces, false), func() {
-		pieces.Close()
-		r.close()
-	})
+	}
 }
 
 // layout lays out the records by themselves.

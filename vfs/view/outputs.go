@@ -9,6 +9,7 @@ import (
 	"tuskfs/encoders"
 	"tuskfs/encoders/csv"
 	"tuskfs/encoders/jsonl"
+	"tuskfs/encoders/recordfiles"
 	"tuskfs/encoders/schemajson"
 	"tuskfs/encoders/txt"
 	"tuskfs/selection"
@@ -31,12 +32,16 @@ const recordTraits = name.Data | name.Fields | name.Records
 // The extensions of the default views.
 const jsonlExt, textExt = ".jsonl", ".txt"
 
+// RecordsExt is the extension of the one view that is a folder.
+const RecordsExt = ".records"
+
 // outputs is the table of all outputs.
 var outputs = []output{
 	{Output: name.Output{Ext: jsonlExt, Traits: recordTraits}, encoder: jsonl.Output},
 	{Output: name.Output{Ext: ".csv", Traits: recordTraits | name.Table}, encoder: csv.Output},
 	{Output: name.Output{Ext: ".tsv", Traits: recordTraits | name.Table}, encoder: csv.TabOutput},
 	{Output: name.Output{Ext: textExt, Traits: name.Data}, encoder: txt.Output},
+	{Output: name.Output{Ext: RecordsExt, Traits: recordTraits}, encoder: recordfiles.Output},
 	{Output: name.Output{Ext: ".schema.json", Traits: name.Data | name.Fields}, encoder: schemajson.Output,
 		describe: (*part).schema},
 	{Output: name.Output{Ext: ".info.json"}, describe: (*part).info, varies: (*part).infoVersion},

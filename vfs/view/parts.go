@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"tuskfs/cache"
+	"tuskfs/decoders/format"
 	"tuskfs/store"
 	"tuskfs/vfs/dataset/snapshot"
 	"tuskfs/vfs/source"
@@ -133,4 +134,18 @@ func (p *parts) recall(name string) ([]byte, bool) {
 	}
 	p.asListed = true
 	return value, true
+}
+
+// recallNumbers is recall for a fact that is a format.Cursor of up to most numbers.
+func (p *parts) recallNumbers(name string, most int) (numbers []int64, ok bool) {
+	stored, ok := p.recall(name)
+	for rest := format.Cursor(stored); len(rest) > 0; {
+		var number int64
+		var err error
+		if rest, err = rest.Take(&number); err != nil || len(numbers) == most {
+			return nil, false
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, ok
 }

@@ -26,6 +26,8 @@ type records struct {
 	unpacked lazy.Content
 	open     func(context.Context) (*recordFile, error)
 	splits   *splitindex.Keeper
+	// unindexed keeps the scans out of the index, because they start at a section.
+	unindexed bool
 }
 
 // A recordFile is a source whose header or footer has been read.
@@ -85,7 +87,7 @@ func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 			return nil, err
 		}
 	}
-	if f.stored = f.File; r.format().StableSplits {
+	if f.stored = f.File; r.format().StableSplits && !r.unindexed {
 		f.File = r.splits.Indexed(f.File)
 	}
 	if r.Adapter != nil {
@@ -142,16 +144,24 @@ func trimSplit(split recordSplit, rows name.Rows) recordSplit {
 	return split
 }
 
+// index returns what is known of the splits, where it numbers the records as a scan does.
+func (r *records) index(f *recordFile) splitindex.Index {
+	if _, holdsAny := r.byteRange(); !holdsAny || r.Adapter != nil { // A table may have deleted some.
+		return splitindex.Index{}
+	}
+	return r.splits.Index(f.request)
+}
+
 // count returns how many records the source has, or limit if there are more. It decodes none.
 func (r *records) count(ctx context.Context, limit int64) (int64, error) {
 	f, err := r.open(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if rows := f.Info().Rows; rows != nil && !r.options.Salvage {
+	if rows := f.Info().Rows; rows != nil && !r.options.Salvage && r.options.Split == nil {
 		return min(*rows, limit), nil
 	}
-	index := r.splits.Index(f.request)
+	index := r.index(f)
 	count := index.Rows()
 	if index.Complete || count >= limit {
 		return min(count, limit), nil

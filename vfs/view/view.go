@@ -44,6 +44,7 @@ type Maker struct {
 
 	// discarded maps the key of each view whose index has proved wrong to the key that replaces it.
 	discarded sync.Map
+	openParts openParts
 }
 
 // A recipe is all that a view's name asks for, apart from the files.
@@ -90,6 +91,7 @@ func (m *Maker) OfFile(ctx context.Context, s *source.Source, o name.Options) (*
 		key = key.With(p.output.varies(p))
 	}
 	only := &parts{Snapshot: &snapshot.Snapshot{Parts: []snapshot.Part{{Path: s.Path, Info: s.Info}}}, only: s}
+	only.sources, only.opened = m.Opener, map[int]store.Info{}
 	s.Fetched = &only.fetched
 	only.facts = lazy.Entry{Cache: m.Cache, Key: key, Volatile: s.Volatile() || p.output.varies != nil}
 	return p.newView(only), nil
@@ -130,6 +132,9 @@ func (r recipe) newView(p *parts) *View {
 // Stream tells whether the name asks that the view never be sized.
 func (v *View) Stream() bool { return v.options.Stream }
 
+// IsFolder tells whether the view is a RecordFolder, and has no Content.
+func (v *View) IsFolder() bool { return v.output.Ext == RecordsExt }
+
 // SourceBytes adds up the sizes of the parts.
 func (v *View) SourceBytes() (total int64) {
 	for _, p := range v.parts.Parts {
@@ -160,15 +165,7 @@ func (v *View) keepEnds(ends []int64) {
 }
 
 func (v *View) recallEnds() {
-	stored, ok := v.parts.recall("ends")
-	ends := []int64{}
-	for rest := format.Cursor(stored); ok && len(rest) > 0; {
-		var end int64
-		var err error
-		rest, err = rest.Take(&end)
-		ends, ok = append(ends, end), err == nil && len(ends) <= len(v.parts.Parts)
-	}
-	if ok {
+	if ends, ok := v.parts.recallNumbers("ends", len(v.parts.Parts)+1); ok {
 		v.ends.Store(&ends)
 	}
 }

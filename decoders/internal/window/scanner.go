@@ -37,8 +37,12 @@ type Scanner struct {
 	Offset, Row int64
 	// Expansion is about how many times larger than its bytes a frame is once decompressed, and at least 1.
 	Expansion int
+	// Sectioned gives splits their Sections. The Framing must be able to start at any frame.
+	Sectioned bool
 
-	end error // what follows the last split
+	// section is the size of the next split, if the scan was resumed at a section.
+	section int64
+	end     error // what follows the last split
 }
 
 // Resume moves the scanner to the cursor of one of its splits, unless that is nil.
@@ -47,6 +51,9 @@ func (s *Scanner) Resume(from format.Cursor) error {
 		return nil
 	}
 	rest, err := from.Take(&s.Offset, &s.Row)
+	if s.Sectioned && len(rest) > 0 {
+		rest, err = rest.Take(&s.section)
+	}
 	if err != nil || len(rest) > 0 {
 		return format.ErrCursor
 	}
@@ -87,6 +94,9 @@ func (s *Scanner) Next() (format.Split[record.Sink], error) {
 func (s *Scanner) cut() (format.Split[record.Sink], error) {
 	split := format.Split[record.Sink]{Cursor: format.Cursor(nil).Append(s.Offset, s.Row), Row: s.Row}
 	size := format.SplitSize(s.Offset) / s.Expansion
+	if s.section > 0 {
+		size, s.section = int(min(s.section, maxPooled)), 0
+	}
 	w, err := Read(s.Source, s.Offset, size)
 	if err != nil {
 		return split, err
@@ -105,12 +115,29 @@ func (s *Scanner) cut() (format.Split[record.Sink], error) {
 		w.Release()
 		return split, nil
 	}
+	if s.Sectioned {
+		split.Sections = sections(frames, split.Row)
+	}
 	framing := s.Framing
 	split.Decode = func(sink record.Sink) error {
 		defer w.Release()
 		return framing.Decode(sink, w, frames)
 	}
 	return split, nil
+}
+
+// sections groups frames, of which the first has row records before it.
+func sections(frames []Frame, row int64) (all format.Sections) {
+	var cursor format.Cursor
+	start, rows := frames[0].Start, int64(0)
+	for i, frame := range frames {
+		if rows += frame.Rows; rows > 0 && (frame.End-start >= format.SectionSize || i == len(frames)-1) {
+			cursor = cursor[:0].Append(start, row, frame.End-start)
+			all = all.Append(rows, cursor)
+			start, row, rows = frame.End, row+rows, 0
+		}
+	}
+	return all
 }
 
 // frames returns the frames that start before limit, where the next one starts, and what stopped it short.

@@ -108,7 +108,7 @@ func (w *watcher) Next() (format.Split[record.Sink], error) {
 
 // note adds a split to the index, and returns a Decode that marks it as sound.
 func (w *watcher) note(split format.Split[record.Sink]) func(record.Sink) error {
-	known := Split{Row: split.Row, Rows: split.Rows, Cursor: split.Cursor}
+	known := Split{Row: split.Row, Rows: split.Rows, Cursor: split.Cursor, Sections: split.Sections}
 	w.keeper.add(known)
 	return func(sink record.Sink) error {
 		err := split.Decode(sink)

@@ -14,6 +14,7 @@ type Split struct {
 	// Row counts the records before the split, and Rows those in it.
 	Row, Rows int64
 	Cursor    format.Cursor
+	Sections  format.Sections
 	// Sound tells that all its records have been decoded without damage.
 	Sound bool
 }
@@ -43,6 +44,15 @@ func (x Index) CursorBefore(row int64) format.Cursor {
 		return nil
 	}
 	return x.Splits[after-1].Cursor
+}
+
+// Holding returns the split with the record that has row records before it, if the index has that split.
+func (x Index) Holding(row int64) (Split, bool) {
+	at := sort.Search(len(x.Splits), func(i int) bool { return x.Splits[i].Row+x.Splits[i].Rows > row })
+	if at == len(x.Splits) || x.Splits[at].Row > row {
+		return Split{}, false
+	}
+	return x.Splits[at], true
 }
 
 // SoundPrefix returns the index up to the first record that may be damaged.
@@ -77,6 +87,7 @@ func (x Index) marshal() []byte {
 	out := format.Cursor(nil).Append(int64(bit(x.Complete)))
 	for _, split := range x.Splits {
 		out = append(out.Append(split.Row, split.Rows, int64(bit(split.Sound)), int64(len(split.Cursor))), split.Cursor...)
+		out = append(out.Append(int64(len(split.Sections))), split.Sections...)
 	}
 	return out
 }
@@ -92,6 +103,10 @@ func unmarshal(stored []byte) (x Index) {
 			return Index{}
 		}
 		split.Sound, split.Cursor, rest = sound == 1, rest[:length:length], rest[length:]
+		if rest, err = rest.Take(&length); err != nil || length > int64(len(rest)) {
+			return Index{}
+		}
+		split.Sections, rest = format.Sections(rest[:length:length]), rest[length:]
 		x.Splits = append(x.Splits, split)
 	}
 	x.Complete = complete == 1

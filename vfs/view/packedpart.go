@@ -1,0 +1,169 @@
+package view
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync/atomic"
+
+	"tuskfs/cache"
+	"tuskfs/decoders/format"
+	"tuskfs/encoders/recordfiles"
+	"tuskfs/internal/panics"
+	"tuskfs/store"
+	"tuskfs/vfs/view/lazy"
+	"tuskfs/vfs/view/name"
+	"tuskfs/vfs/view/splitindex"
+)
+
+// A source whose splits are not known is cut into batches of about batchBytes, with at most batchRows records.
+const (
+	batchBytes = 4 << 20
+	batchRows  = 4096
+)
+
+// A packedPart gives single records of a source, as recordfiles packs them.
+type packedPart struct {
+	*part
+	at placing
+	// key stands for all the packed records.
+	key cache.Key
+	// index is what was last seen of the source's splits.
+	index atomic.Pointer[splitindex.Index]
+	open  func(context.Context) (*recordFile, error)
+}
+
+// A batch is the records that are decoded together when one of them is wanted. They are cached in pieces.
+type batch struct {
+	rows name.Rows
+	// section is set if the batch is one. That is as quick to fetch again as to read from a disk.
+	section format.Cursor
+}
+
+func newPackedPart(p *part, at placing) *packedPart {
+	packed := &packedPart{part: p, at: at, key: p.encodingKey(at)}
+	packed.index.Store(&splitindex.Index{})
+	packed.open = lazy.Once(func(ctx context.Context) (*recordFile, error) {
+		r := p.records()
+		defer r.close()
+		return r.open(ctx)
+	})
+	return packed
+}
+
+// batchOf returns the shortest batch that can be decoded on its own and holds a record.
+func (p *packedPart) batchOf(f *recordFile, row int64) batch {
+	split, known := p.index.Load().Holding(row)
+	if !known {
+		r := p.records()
+		defer r.close()
+		p.index.Store(new(r.index(f)))
+		split, known = p.index.Load().Holding(row)
+	}
+	if !known {
+		rows := int64(batchRows)
+		if stated := f.Info().Rows; stated != nil {
+			rows = min(max(*stated/(p.Size/batchBytes+1), 1), rows)
+		}
+		return batch{rows: name.Rows{Skip: row - row%rows, Last: row - row%rows + rows}}
+	}
+	if section, ok := split.Sections.Holding(row - split.Row); ok {
+		first := split.Row + section.Row
+		return batch{name.Rows{Skip: first, Last: first + section.Rows}, section.Cursor}
+	}
+	return batch{rows: name.Rows{Skip: split.Row, Last: split.Row + split.Rows}}
+}
+
+// record returns a record that the source is known to have.
+func (p *packedPart) record(ctx context.Context, row int64) ([]byte, error) {
+	f, err := p.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	b := p.batchOf(f, row)
+	k := &pieceKeeper{cache: p.maker.Cache, key: p.key.With(b.rows), class: cache.Data, wanted: row - b.rows.Skip}
+	if p.Volatile() || b.section != nil {
+		k.class = cache.Volatile
+	}
+	decode := func() ([]byte, error) {
+		err := panics.Guard(func() error { return p.decode(ctx, f, b, k) })
+		return k.ends, err
+	}
+	ends, err := k.cache.Load(ctx, k.key, k.class, decode)
+	if k.found == nil && err == nil && !k.recall(ends) {
+		_, err = decode()
+	}
+	switch {
+	case k.found != nil: // Damage may follow it.
+		return k.found, nil
+	case err == nil:
+		return nil, fmt.Errorf("%s no longer has record %d: %w", p.Path, row+1, store.ErrChanged)
+	}
+	return nil, err
+}
+
+func (p *packedPart) decode(ctx context.Context, f *recordFile, b batch, w io.Writer) error {
+	r := p.withRows(b.rows).records()
+	defer r.close()
+	r.decoding.opened, r.unindexed = f.stored, b.section != nil
+	scanner, err := r.encodingScan(p.at)(ctx, b.section)
+	for err == nil {
+		var split format.Split[io.Writer]
+		if split, err = scanner.Next(); err == nil {
+			err = split.Decode(w)
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// A pieceKeeper caches each write of a batch's records as a piece, and picks out one record.
+type pieceKeeper struct {
+	cache *cache.Cache
+	key   cache.Key
+	class cache.Class
+	// wanted is the record's row in the batch.
+	wanted int64
+	found  []byte
+
+	rows int64
+	// ends has the row that follows each piece. It is cached under the batch's key.
+	ends format.Cursor
+}
+
+func (k *pieceKeeper) Write(packed []byte) (int, error) {
+	piece, first := slices.Clone(packed), k.rows
+	k.rows = k.pick(piece, first)
+	k.ends = k.ends.Append(k.rows)
+	k.cache.Put(k.key.With(first, k.rows), k.class, piece)
+	return len(packed), nil
+}
+
+// pick looks for the wanted record in a piece that starts at a row, and returns the row that follows the piece.
+func (k *pieceKeeper) pick(piece []byte, row int64) int64 {
+	for record := range recordfiles.Records(piece) {
+		if row == k.wanted {
+			k.found = record
+		}
+		row++
+	}
+	return row
+}
+
+// recall takes the record from the cache, and tells whether it was there.
+func (k *pieceKeeper) recall(ends format.Cursor) bool {
+	var first, end int64
+	for err := error(nil); end <= k.wanted; {
+		first = end
+		if ends, err = ends.Take(&end); err != nil {
+			return false
+		}
+	}
+	piece, _ := k.cache.Get(k.key.With(first, end), k.class)
+	k.pick(piece, first)
+	return k.found != nil
+}
