@@ -10,7 +10,9 @@ import (
 func (s *selector) Batch(v *record.Vector) error {
 	mayRepeatKeys := s.layout.options.Typed && shape.Reaches(v.Type, shape.KindsOf(record.Map), shape.Containers)
 	if v.Type.Kind == record.Struct && len(v.Present) == 0 && !mayRepeatKeys {
-		if rows := arrange(s.layout.row, s.completeRows(v)); rows != nil {
+		rows := s.completeRows(v)
+		if rows = arrange(s.layout.row, s.layout.choice.vector(rows)); rows != nil {
+			s.selected += v.Len
 			return rows.Emit(s.out)
 		}
 	}
@@ -19,23 +21,20 @@ func (s *selector) Batch(v *record.Vector) error {
 
 var nullType, stringType = &record.Type{Kind: record.Null}, &record.Type{Kind: record.String}
 
-// completeRows does for a Vector what completeRow does for a tape, and leaves out the fields that are not shown.
+// completeRows does for a Vector what completeRow does for a tape.
 func (s *selector) completeRows(v *record.Vector) *record.Vector {
 	rows := emptyStruct(v, len(v.Children)+len(s.partitions))
-	add := func(name *record.Name, column *record.Vector) {
-		if s.layout.shows(name.String()) {
-			addField(rows, name, column)
-		}
-	}
 	for i, child := range v.Children {
-		add(s.shownName(v.Type.Fields[i].Name), child)
+		addField(rows, s.shownName(v.Type.Fields[i].Name), child)
 	}
 	for _, p := range s.partitions {
-		if p.value == nil {
-			add(p.name, &record.Vector{Type: nullType, Len: v.Len})
-		} else {
-			add(p.name, &record.Vector{Type: stringType, Len: v.Len, Codes: make([]uint32, v.Len), Dictionary: p.value})
+		column := &record.Vector{Type: nullType, Len: v.Len}
+		if p.numbers {
+			column = s.layout.origin.numbers(s.selected, v.Len)
+		} else if p.value != nil {
+			column.Type, column.Codes, column.Dictionary = stringType, make([]uint32, v.Len), p.value
 		}
+		addField(rows, p.name, column)
 	}
 	return rows
 }

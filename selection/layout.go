@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"tuskfs/decoders/record"
 	"tuskfs/encoders/text"
@@ -21,8 +22,11 @@ const bareName = "value"
 
 // A Layout is a view's columns and the plan for filling them. It is immutable.
 type Layout struct {
-	options       Options
+	options Options
+	// partitionKeys names the columns that are added to each record, with those of Options.Source.
 	partitionKeys []string
+	choice        *choice
+	origin        Origin
 	// records is what Shape returns.
 	records shape.Shape
 	// row plans the top-level fields. It has none if they pass as they come.
@@ -49,27 +53,38 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 	}
 	options.Typed = options.Typed && options.Form != Columnar
 	options.MaxRecord = cmp.Or(options.MaxRecord, text.MaxLine)
-	l := &Layout{options: options, partitionKeys: slices.Clone(partitionKeys), row: new(plan)}
+	if options.Source && slices.ContainsFunc(partitionKeys, isSourceName) {
+		return nil, fmt.Errorf("@source adds %s and %s, and a partition has one of these names", fileName, rowName)
+	}
+	partitionKeys = options.added(partitionKeys)
+	l := &Layout{options: options, partitionKeys: partitionKeys, row: new(plan)}
 	survey, l.cellTypes = survey.WithCellTypes(options.Typed || options.Form == Columnar)
 	root, row := survey.Root(), rowShape(survey, partitionKeys)
-	if root.Kinds() == 0 && len(root.Types) == 0 {
+	if survey.IsBlank() {
 		// With no schema and no record, any name may be right.
 		addMissing(row, options.named())
 	}
 	l.nameless = root.Nameless && !root.Titled
-	if err := options.checkNames(row); err != nil {
+	if err := options.checkNames(row, survey.IsBlank()); err != nil {
 		return nil, err
 	}
-	if options.Form == Summary {
+	if options.Source {
+		row.Fields[len(row.Fields)-1] = shape.Merged(rowName, shape.NewSurvey(rowType).Root())
+	}
+	if l.choice = newChoice(options, row, partitionKeys); options.Form == Summary {
 		l.records = *root
-		l.records.Fields = l.shown(root.Fields)
+		l.records.Fields = l.choice.shapes(root.Fields)
 	} else if err := l.planRow(row); err != nil {
 		return nil, err
 	}
-	l.passes = l.row.fields == nil && len(options.Drop) == 0 || l.fitsAsStored(root)
+	l.passes = !options.Source && (l.row.fields == nil && l.choice == nil || l.fitsAsStored(root))
 	digest := sha256.New()
 	_, _ = fmt.Fprintf(digest, "%s partitions=%q nameless=%t ", options, partitionKeys, l.nameless)
 	l.row.describe(digest)
+	for _, name := range options.named() {
+		path, isPattern := resolve(row, name)
+		_, _ = fmt.Fprintf(digest, " %q%t", path, isPattern)
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.cellTypes)) {
 		_, _ = fmt.Fprintf(digest, " %q=%s", name, shape.TypeName(l.cellTypes[name]))
 	}
@@ -102,19 +117,19 @@ func rowShape(survey *shape.Survey, partitionKeys []string) *shape.Shape {
 
 func addMissing(s *shape.Shape, names []string) {
 	for _, name := range names {
-		if s.Named(name) == nil {
+		if s.Named(name) == nil && !strings.Contains(name, wildcard) {
 			s.Fields = append(s.Fields, &shape.Shape{Facts: shape.Facts{Name: name}})
 		}
 	}
 }
 
-func (o Options) checkNames(row *shape.Shape) error {
+func (o Options) checkNames(row *shape.Shape, anyIsRight bool) error {
 	named := o.named()
 	for i, name := range named {
 		if slices.Contains(named[:i], name) {
 			return fmt.Errorf("column %q is named twice; %s", name, listColumns(row))
 		}
-		if row.Named(name) == nil {
+		if path, _ := resolve(row, name); path == nil && !anyIsRight {
 			return fmt.Errorf("there is no column %q; %s", name, listColumns(row))
 		}
 	}
@@ -136,29 +151,15 @@ func listColumns(row *shape.Shape) string {
 	return string(list[:len(list)-1])
 }
 
-// shows tells whether a top-level field is part of the view. Dropping a partition column drops its namesake too.
-func (l *Layout) shows(name string) bool {
-	dropped := func(drop string) bool {
-		return name == drop || name == drop+storedSuffix && yieldsName(drop, l.partitionKeys)
-	}
-	return l.options.selects(name) && !slices.ContainsFunc(l.options.Drop, dropped)
-}
-
-// shown returns the top-level fields that are part of the view, in its order.
-func (l *Layout) shown(fields []*shape.Shape) []*shape.Shape {
-	fields = slices.DeleteFunc(slices.Clone(fields), func(f *shape.Shape) bool { return !l.shows(f.Name) })
-	slices.SortStableFunc(fields, func(a, b *shape.Shape) int {
-		return slices.Index(l.options.Columns, a.Name) - slices.Index(l.options.Columns, b.Name)
-	})
-	return fields
-}
+// shows tells whether a top-level field is part of the view.
+func (l *Layout) shows(name string) bool { return l.choice.rank(name) >= 0 }
 
 func (l *Layout) planRow(row *shape.Shape) error {
 	o := l.options
-	if !o.Shaped() && len(o.Columns) == 0 {
+	if !o.Shaped() {
 		return nil
 	}
-	fields := l.shown(row.Fields)
+	fields := l.choice.shapes(row.Fields)
 	if len(fields) == 0 && len(row.Fields) > 0 && (o.Form == Table || o.Form == Columnar) && !row.Open {
 		return errors.New("@drop leaves no column")
 	}
@@ -173,7 +174,7 @@ func (l *Layout) planRow(row *shape.Shape) error {
 // Options returns the options, with MaxRecord filled in.
 func (l *Layout) Options() Options { return l.options }
 
-// Columns returns the top-level fields of a view that is Shaped or has Options.Columns. Their names differ.
+// Columns returns the top-level fields of a view that is Shaped. Their names differ.
 // Selected records use these very Names, so they can be compared as pointers. The caller must not change them.
 func (l *Layout) Columns() []*record.Name { return l.row.names }
 

@@ -7,6 +7,7 @@ import (
 
 	"tuskfs/decoders/record"
 	"tuskfs/selection/shape"
+	"tuskfs/selection/where"
 )
 
 // A Form is how an output needs its records.
@@ -29,8 +30,11 @@ const (
 // Options say what to select.
 type Options struct {
 	Form Form
-	// Columns, unless empty, keeps only these top-level fields, in this order. Drop leaves fields out.
+	// Columns, unless empty, keeps only these fields, in this order. Drop leaves fields out. A name that no field has
+	// may lead into one, as geo.lat does, and its last step may have wildcards.
 	Columns, Drop []string
+	// Source adds the columns that tell where a record comes from.
+	Source bool
 	// Typed gives each field one type. Flat spreads vectors and lists of one length.
 	Typed, Flat bool
 	// PreferMicros gives a Columnar timestamp that has no stored unit microseconds, unless it needs nanoseconds.
@@ -41,7 +45,8 @@ type Options struct {
 
 // String spells the options that decide a view's bytes, the same way for equal options.
 func (o Options) String() string {
-	return fmt.Sprintf("form=%d cols=%q drop=%q typed=%t flat=%t", o.Form, o.Columns, o.Drop, o.Typed, o.Flat)
+	return fmt.Sprintf("form=%d cols=%q drop=%q typed=%t flat=%t source=%t",
+		o.Form, o.Columns, o.Drop, o.Typed, o.Flat, o.Source)
 }
 
 // Shaped tells whether the output for one record depends on the others. The Layout of a Shaped view
@@ -55,16 +60,19 @@ func (o Options) named() []string { return slices.Concat(o.Columns, o.Drop) }
 // NeedsSurvey tells whether a part's Survey must be given its records, because its schema is not enough.
 func (o Options) NeedsSurvey(schema *record.Type) bool {
 	if o.Form == Summary {
-		return shape.Reaches(schema, shape.KindsOf(record.Any), shape.Containers)
+		return IsOpen(schema)
 	}
 	if o.Form == Columnar {
 		return true
 	}
 	if !o.Shaped() {
-		return len(o.named()) > 0 && schema.Kind == record.Any
+		return len(o.named()) > 0 && schema.Kind == record.Any || slices.ContainsFunc(o.named(), func(name string) bool {
+			i, rest := fieldFor(schema, name)
+			return i >= 0 && rest != "" && IsOpen(schema.Fields[i].Type)
+		})
 	}
 	if schema.Kind == record.Struct {
-		unwanted := func(f record.Field) bool { return !o.wants(f.Name.String()) }
+		unwanted := func(f record.Field) bool { return !o.wants(f.Name.String(), schema) }
 		schema = &record.Type{Kind: record.Struct, Fields: slices.DeleteFunc(slices.Clone(schema.Fields), unwanted)}
 	}
 	open, structs := shape.KindsOf(record.Any), shape.KindsOf(record.Struct)
@@ -73,10 +81,15 @@ func (o Options) NeedsSurvey(schema *record.Type) bool {
 		o.Typed && shape.Reaches(schema, open|shape.Texts|shape.Recursion, shape.Containers)
 }
 
+// IsOpen tells whether only the values of a type tell all the fields that they have.
+func IsOpen(t *record.Type) bool {
+	return shape.Reaches(t, shape.KindsOf(record.Any), shape.Containers)
+}
+
 // Settled tells whether more records can no longer change the Layout, so that surveying may stop early.
 // That is so for a view that is not Shaped, once every column that it names has been seen.
 func (o Options) Settled(survey *shape.Survey, partitionKeys []string) bool {
-	return !o.Shaped() && o.checkNames(rowShape(survey, partitionKeys)) == nil
+	return !o.Shaped() && o.checkNames(rowShape(survey, o.added(partitionKeys)), false) == nil
 }
 
 // Wanted returns the top-level fields that a decoder must give, for format.Request.Columns. Nil wants all.
@@ -91,20 +104,27 @@ func (o Options) Wanted(schema *record.Type) []string {
 			return nil
 		}
 		seen[name] = true
-		if o.wants(name) {
+		if o.wants(name, schema) {
 			wanted = append(wanted, name)
 		}
 	}
 	return wanted
 }
 
-// wants tells whether a stored field may be shown, under its own name or beside a partition column.
-func (o Options) wants(name string) bool {
-	return (o.selects(name) || o.selects(name+storedSuffix)) && !slices.Contains(o.Drop, name)
+// wants tells whether a field of a schema may be shown, under its own name or beside a partition column.
+func (o Options) wants(name string, schema *record.Type) bool {
+	drops := func(drop string) bool {
+		isExact := func(f record.Field) bool { _, ok := where.Below(drop, f.Name.String()); return ok }
+		return drop == name || matchesPattern(drop, name) && !slices.ContainsFunc(schema.Fields, isExact)
+	}
+	return (o.selects(name) || o.selects(name+storedSuffix)) && !slices.ContainsFunc(o.Drop, drops)
 }
 
 func (o Options) selects(name string) bool {
-	return len(o.Columns) == 0 || slices.Contains(o.Columns, name)
+	return len(o.Columns) == 0 || slices.ContainsFunc(o.Columns, func(column string) bool {
+		_, leadsThere := where.Below(column, name)
+		return leadsThere || matchesPattern(column, name)
+	})
 }
 
 // storedSuffix marks a field that gave up its name to a partition column.

@@ -76,10 +76,8 @@ func (s *selector) replayStruct(p *plan, i int32) {
 		s.replayFields(p, i, p.names)
 	} else {
 		for child := range s.children(i) {
-			if name := s.names[s.values[child].name]; p != s.layout.row || s.layout.shows(name.String()) {
-				s.out.Field(name)
-				s.replay(asStored, child)
-			}
+			s.out.Field(s.names[s.values[child].name])
+			s.replay(asStored, child)
 		}
 	}
 	s.out.EndStruct()

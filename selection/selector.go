@@ -23,6 +23,25 @@ func (l *Layout) Select(
 	schema *record.Type, partitionValues []*string, decode func(record.Sink) error,
 ) func(record.Sink) error {
 	decode = l.typeCells(schema, decode)
+	if l.options.Source {
+		partitionValues = append(slices.Clip(partitionValues), &l.origin.File, nil)
+	}
+	if l.row.fields != nil && l.choice != nil && len(l.choice.inner) > 0 {
+		// A plan is for all that the fields which it shows hold, so what they are to lack goes first.
+		choosing := &Layout{
+			options:       Options{Source: l.options.Source, MaxRecord: l.options.MaxRecord},
+			partitionKeys: l.partitionKeys, choice: l.choice, origin: l.origin, row: new(plan),
+		}
+		shaping := *l
+		shaping.partitionKeys, shaping.choice, shaping.options.Source = nil, nil, false
+		return shaping.selecting(schema, nil, choosing.selecting(schema, partitionValues, decode))
+	}
+	return l.selecting(schema, partitionValues, decode)
+}
+
+func (l *Layout) selecting(
+	schema *record.Type, partitionValues []*string, decode func(record.Sink) error,
+) func(record.Sink) error {
 	return func(out record.Sink) error {
 		if len(partitionValues) != len(l.partitionKeys) {
 			return fmt.Errorf("%d partition values for the keys %q", len(partitionValues), l.partitionKeys)
@@ -56,6 +75,8 @@ type selector struct {
 
 	partitions []partition
 	bare       *record.Name
+	// selected counts the records that have been passed on.
+	selected int
 	// renamed holds the new names of the fields that yield theirs to a partition column.
 	renamed map[string]*record.Name
 
@@ -70,6 +91,8 @@ type selector struct {
 type partition struct {
 	name  *record.Name
 	value *record.Dictionary
+	// numbers marks the column that has each record's number instead.
+	numbers bool
 }
 
 func newSelector(l *Layout, out record.Sink, partitionValues []*string) *selector {
@@ -78,7 +101,7 @@ func newSelector(l *Layout, out record.Sink, partitionValues []*string) *selecto
 		bare: record.NewName(bareName), renamed: map[string]*record.Name{},
 	}
 	for i, key := range l.partitionKeys {
-		p := partition{name: record.NewName(key)}
+		p := partition{name: record.NewName(key), numbers: l.options.Source && key == rowName}
 		if value := partitionValues[i]; value != nil {
 			p.value = &record.Dictionary{Values: record.Vector{Data: []byte(*value), Ends: []uint32{uint32(len(*value))}}}
 		}
@@ -97,10 +120,14 @@ func (s *selector) release() {
 }
 
 func (s *selector) EndRecord() error {
-	if row := s.completeRow(); !s.full {
+	switch row := s.completeRow(); {
+	case s.full:
+	case s.layout.row.fields == nil:
+		s.replayChosen(s.layout.choice, row)
+	default:
 		s.replayStruct(s.layout.row, row)
 	}
-	if s.full {
+	if s.selected++; s.full {
 		return text.ErrTooLong
 	}
 	if s.err != nil {
@@ -132,9 +159,12 @@ func (s *selector) completeRow() int32 {
 		*name = s.shownName(*name)
 	}
 	for _, p := range s.partitions {
-		if s.Field(p.name); p.value == nil {
+		switch s.Field(p.name); {
+		case p.numbers:
+			s.Int(s.layout.origin.Row(s.selected) + 1)
+		case p.value == nil:
 			s.Null()
-		} else {
+		default:
 			s.Bytes(p.value.Values.Data)
 		}
 	}

@@ -24,6 +24,8 @@ type Shape struct {
 	index map[string][]int
 	// visit numbers the last struct that held this field.
 	visit int64
+	// arranged means that Fields is in the order to show.
+	arranged bool
 }
 
 // Facts are the part of a Shape that is not about the values inside its own.
@@ -149,7 +151,7 @@ func (s *Shape) Named(name string) *Shape {
 func (s *Shape) Ordered() []*Shape {
 	var declared, found []*Shape
 	for _, field := range s.Fields {
-		if s.Features && len(field.Types) == 0 {
+		if s.Features && len(field.Types) == 0 && !s.arranged {
 			found = append(found, field)
 		} else {
 			declared = append(declared, field)
@@ -194,6 +196,13 @@ func (s *Shape) holdsOnly(kinds Kinds) bool { return s.Kinds()&^kinds == 0 }
 
 func (s *Shape) holdsListsOf(kinds Kinds) bool {
 	return s.Kinds() == KindsOf(record.List) && s.Elem.holdsOnly(kinds)
+}
+
+// WithFields returns a shallow copy of s that has other fields, which keep the order that they are given in.
+func (s *Shape) WithFields(fields []*Shape) *Shape {
+	other := *s
+	other.Fields, other.index, other.arranged = fields, nil, true
+	return &other
 }
 
 // Without returns a shallow copy of s that lacks its lists or its structs.

@@ -39,6 +39,9 @@ func NewSurvey(schema *record.Type) *Survey {
 // Root describes the records. The caller must not change it.
 func (s *Survey) Root() *Shape { return &s.root }
 
+// IsBlank tells whether the Survey knows neither a schema nor a record.
+func (s *Survey) IsBlank() bool { return s.root.Kinds() == 0 && len(s.root.Types) == 0 }
+
 // Err tells whether there were too many fields. The Survey then lacks some.
 func (s *Survey) Err() error {
 	if s.fields > MaxFields {
