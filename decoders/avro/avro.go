@@ -50,7 +50,7 @@ func open(src format.Source) (format.File, error) {
 	}
 	var err error
 	schema = standardJSON(schema)
-	if f.root, err = compile(schema); err != nil {
+	if f.root, err = compile(schema, metadata); err != nil {
 		return nil, format.Errorf(format.ErrMalformed, 0, "the schema: %v", err)
 	}
 	f.info.Schema, f.info.Codec = json.RawMessage(schema), cmp.Or(string(metadata["avro.codec"]), "null")

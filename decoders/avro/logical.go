@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/calendar"
 	"tuskfs/decoders/record"
 )
 
@@ -60,6 +61,24 @@ func (n *node) timestamp(logical string, perSecond int64) {
 	n.op, n.typ = opLongCalendar, &record.Type{Kind: record.Timestamp, PerSecond: perSecond, UTC: utc}
 }
 
+// findLegacy tells how the file's writer counted days. Spark before 2.4.6 is known only by the name of its record.
+func findLegacy(metadata map[string][]byte, schema any) calendar.Legacy {
+	if root, _ := schema.(object); root["name"] == "topLevelRecord" {
+		return calendar.Find(metadata, calendar.Spark)
+	}
+	return calendar.Find(metadata, calendar.Other)
+}
+
+// rebase makes a date or an instant that was stored in Java's old calendar read as the one that the writer was given.
+func (n *node) rebase(legacy calendar.Legacy) {
+	switch t := n.typ; {
+	case t.Kind == record.Date && legacy.Dates:
+		n.op = opLegacyDate
+	case t.UTC && t.PerSecond < 1e9 && legacy.Instants != nil:
+		n.op, n.zone = opLegacyInstant, legacy.Instants
+	}
+}
+
 func (n *node) decimal(op op, schema object, maxPrecision float64) {
 	precision, validPrecision := natural(schema["precision"])
 	scale, validScale := natural(cmp.Or(schema["scale"], any(0.0)))
@@ -82,6 +101,10 @@ func (d *decoder) logical(n *node) {
 		d.sink.Logical(n.typ, record.Logical{Int: d.int()})
 	case opLongCalendar:
 		d.sink.Logical(n.typ, record.Logical{Int: d.long()})
+	case opLegacyDate:
+		d.sink.Logical(n.typ, record.Logical{Int: calendar.Date(d.int())})
+	case opLegacyInstant:
+		d.sink.Logical(n.typ, record.Logical{Int: n.zone.Instant(d.long(), n.typ.PerSecond)})
 	case opBytesDecimal:
 		d.decimal(d.bytes(), n.typ)
 	case opFixedDecimal:

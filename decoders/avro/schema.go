@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/calendar"
 	"tuskfs/decoders/record"
 )
 
@@ -30,6 +31,8 @@ const (
 	opUnion
 	opIntCalendar
 	opLongCalendar
+	opLegacyDate
+	opLegacyInstant
 	opBytesDecimal
 	opFixedDecimal
 	opBigDecimal
@@ -49,6 +52,7 @@ type node struct {
 	elem     *node // of an array or map
 	branches []*node
 	symbols  [][]byte
+	zone     *calendar.Zone // of an opLegacyInstant
 }
 
 type field struct {
@@ -76,34 +80,37 @@ func standardJSON(schema []byte) json.RawMessage {
 //
 // Like Java's reader of container files, it looks only at what decides the encoding. Real files have invalid
 // defaults, names and logical types, for which twmb/avro refuses the whole schema.
-func compile(schema json.RawMessage) (*node, error) {
+func compile(schema json.RawMessage, metadata map[string][]byte) (*node, error) {
 	var tree any
 	if err := json.Unmarshal(schema, &tree); err != nil {
 		return nil, err
 	}
-	return named{}.compile(tree, "")
+	return compiler{defined: map[string]*node{}, legacy: findLegacy(metadata, tree)}.compile(tree, "")
 }
 
-// named holds the types defined so far, by full name.
-type named map[string]*node
+type compiler struct {
+	// defined holds the types so far, by full name.
+	defined map[string]*node
+	legacy  calendar.Legacy
+}
 
 type object = map[string]any
 
-func (defined named) compile(schema any, namespace string) (*node, error) {
+func (c compiler) compile(schema any, namespace string) (*node, error) {
 	switch schema := schema.(type) {
 	case string:
-		return defined.lookUp(schema, namespace)
+		return c.lookUp(schema, namespace)
 	case []any:
-		return defined.union(schema, namespace)
+		return c.union(schema, namespace)
 	case object:
-		return defined.complex(schema, namespace)
+		return c.complex(schema, namespace)
 	}
 	return nil, fmt.Errorf("a type is expected in place of %v", schema)
 }
 
 func leaf(op op, typ record.Type) *node { return &node{op: op, typ: &typ, empty: op == opNull} }
 
-func (defined named) lookUp(name, namespace string) (*node, error) {
+func (c compiler) lookUp(name, namespace string) (*node, error) {
 	switch name {
 	case "null":
 		return leaf(opNull, record.Type{Kind: record.Null}), nil
@@ -123,7 +130,7 @@ func (defined named) lookUp(name, namespace string) (*node, error) {
 		return leaf(opBytes, record.Type{Kind: record.String}), nil
 	}
 	for _, namespace := range []string{namespace, ""} {
-		if n := defined[fullName(name, namespace)]; n != nil {
+		if n := c.defined[fullName(name, namespace)]; n != nil {
 			return n, nil
 		}
 	}
@@ -139,51 +146,52 @@ func fullName(name, namespace string) string {
 }
 
 // define names n, and returns the namespace of what n encloses.
-func (defined named) define(n *node, schema object, namespace string) string {
+func (c compiler) define(n *node, schema object, namespace string) string {
 	if own, ok := schema["namespace"].(string); ok {
 		namespace = own
 	}
 	name, _ := schema["name"].(string)
 	name = fullName(name, namespace)
-	defined[name] = n
+	c.defined[name] = n
 	return name[:strings.LastIndexByte(name, '.')]
 }
 
-func (defined named) complex(schema object, namespace string) (*node, error) {
+func (c compiler) complex(schema object, namespace string) (*node, error) {
 	switch kind, _ := schema["type"].(string); kind {
 	case "record", "error":
-		return defined.record(schema, namespace)
+		return c.record(schema, namespace)
 	case "enum":
-		return defined.enum(schema, namespace)
+		return c.enum(schema, namespace)
 	case "fixed":
-		return defined.fixed(schema, namespace)
+		return c.fixed(schema, namespace)
 	case "array":
-		return defined.collection(leaf(opArray, record.Type{Kind: record.List}), schema["items"], namespace)
+		return c.collection(leaf(opArray, record.Type{Kind: record.List}), schema["items"], namespace)
 	case "map":
 		n := leaf(opMap, record.Type{Kind: record.Map, Key: &record.Type{Kind: record.String}})
-		return defined.collection(n, schema["values"], namespace)
+		return c.collection(n, schema["values"], namespace)
 	case "int", "long", "bytes", "string":
-		n, err := defined.lookUp(kind, namespace)
+		n, err := c.lookUp(kind, namespace)
 		n.annotate(kind, schema)
+		n.rebase(c.legacy)
 		return n, err
 	}
-	return defined.compile(schema["type"], namespace)
+	return c.compile(schema["type"], namespace)
 }
 
-func (defined named) record(schema object, namespace string) (*node, error) {
+func (c compiler) record(schema object, namespace string) (*node, error) {
 	members, ok := schema["fields"].([]any)
 	if !ok {
 		return nil, fmt.Errorf("record %v has no fields", schema["name"])
 	}
 	n, empty := leaf(opRecord, record.Type{Kind: record.Struct}), true
-	namespace = defined.define(n, schema, namespace)
+	namespace = c.define(n, schema, namespace)
 	for _, member := range members {
 		member, _ := member.(object)
 		text, ok := member["name"].(string)
 		if !ok {
 			return nil, fmt.Errorf("a field of record %v has no name", schema["name"])
 		}
-		value, err := defined.compile(member["type"], namespace)
+		value, err := c.compile(member["type"], namespace)
 		if err != nil {
 			return nil, err
 		}
@@ -200,9 +208,9 @@ func (defined named) record(schema object, namespace string) (*node, error) {
 	return n, nil
 }
 
-func (defined named) enum(schema object, namespace string) (*node, error) {
+func (c compiler) enum(schema object, namespace string) (*node, error) {
 	n := leaf(opEnum, record.Type{Kind: record.String})
-	defined.define(n, schema, namespace)
+	c.define(n, schema, namespace)
 	symbols, _ := schema["symbols"].([]any)
 	for _, symbol := range symbols {
 		text, ok := symbol.(string)
@@ -214,14 +222,14 @@ func (defined named) enum(schema object, namespace string) (*node, error) {
 	return n, nil
 }
 
-func (defined named) fixed(schema object, namespace string) (*node, error) {
+func (c compiler) fixed(schema object, namespace string) (*node, error) {
 	size, ok := natural(schema["size"])
 	if !ok {
 		return nil, fmt.Errorf("fixed %v has no size between 0 and 1 GiB", schema["name"])
 	}
 	n := leaf(opFixed, record.Type{Kind: record.Bytes})
 	n.size, n.empty = int64(size), size == 0
-	defined.define(n, schema, namespace)
+	c.define(n, schema, namespace)
 	n.annotate("fixed", schema)
 	return n, nil
 }
@@ -232,9 +240,9 @@ func natural(value any) (int, bool) {
 	return int(number), ok && number >= 0 && number <= format.MaxRecord && number == float64(int(number))
 }
 
-func (defined named) collection(n *node, elem any, namespace string) (*node, error) {
+func (c compiler) collection(n *node, elem any, namespace string) (*node, error) {
 	var err error
-	if n.elem, err = defined.compile(elem, namespace); err != nil {
+	if n.elem, err = c.compile(elem, namespace); err != nil {
 		return nil, err
 	}
 	n.typ.Elem = n.elem.typ
@@ -242,10 +250,10 @@ func (defined named) collection(n *node, elem any, namespace string) (*node, err
 }
 
 // union gives a union of one type and null that type, since any value may be null.
-func (defined named) union(branches []any, namespace string) (*node, error) {
+func (c compiler) union(branches []any, namespace string) (*node, error) {
 	n := leaf(opUnion, record.Type{Kind: record.Union})
 	for _, schema := range branches {
-		branch, err := defined.compile(schema, namespace)
+		branch, err := c.compile(schema, namespace)
 		if err != nil {
 			return nil, err
 		}

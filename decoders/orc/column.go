@@ -87,7 +87,7 @@ func (s *stripe) values(n *node, children []*column) values {
 	case kindByte:
 		return byteValues(s.bytes(n, dataStream))
 	case kindShort, kindInt, kindLong:
-		return integerValues(s.integers(n, dataStream, signed), n.record.Bits)
+		return integerValues(s.integers(n, dataStream, signed), kinds[n.kind].record.Bits)
 	case kindFloat, kindDouble:
 		return floatValues(s.raw(n, dataStream))
 	case kindDecimal:

@@ -54,7 +54,7 @@ func unscaled(texts ...string) (stream []byte) {
 func oddFiles() []oddFile {
 	nines, bad := strings.Repeat("9", maxDigits), format.ErrMalformed
 	hive := pairs(kindDecimal, unscaled("15", "-15", "14", "-"+nines, "-"+nines), literals(signed, 11, 11, 11, 0, 38))
-	midsummer := pairs(kindTimestamp, literals(signed, 181*secondsPerDay), literals(unsigned, 0))
+	midsummer := pairs(kindTimestamp, literals(signed, 181*86_400), literals(unsigned, 0))
 	inZone := func(id string) built { return built{columns: []builtColumn{midsummer}, rows: 1, zone: id} }
 	return []oddFile{
 		{"Hive 0.11 decimals", table(5, hive),

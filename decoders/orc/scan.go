@@ -51,7 +51,6 @@ type scanner struct {
 	err         error
 
 	batches *sync.Pool
-	zones   zones
 	// shared and spare are memory that passes from stripe to stripe. warm tells that one has been read.
 	shared []byte
 	spare  []buffers

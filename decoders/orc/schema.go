@@ -91,6 +91,8 @@ type typeEntry struct {
 	names                       []string
 	maxLength, precision, scale int64
 	fieldID                     int32
+	// sparkType is set where Spark stores a type that ORC lacks as another.
+	sparkType string
 }
 
 func (t *typeEntry) parse(message []byte) bool {
@@ -128,6 +130,9 @@ func (t *typeEntry) parseAttribute(pair []byte) bool {
 	})
 	if id, err := strconv.ParseInt(value, 10, 32); key == "iceberg.id" && err == nil {
 		t.fieldID = int32(id)
+	}
+	if key == "spark.sql.catalyst.type" {
+		t.sparkType = value
 	}
 	return sound
 }
@@ -190,6 +195,9 @@ func (b *schemaBuilder) build(id int64, name string, depth int) (*node, error) {
 		n.children = append(n.children, child)
 	}
 	n.record = n.recordType()
+	if n.kind == kindLong && entry.sparkType == "timestamp_ntz" {
+		n.record = &record.Type{Kind: record.Timestamp, PerSecond: 1e6}
+	}
 	if n.kind == kindDecimal {
 		n.record.Precision, n.record.Scale = int(entry.precision), int(entry.scale)
 		if entry.precision == 0 {

@@ -34,6 +34,14 @@ func newBatch(root *node) *batch {
 	return b
 }
 
+// emit gives sink the rows, which have been assembled.
+func (b *batch) emit(sink record.Sink) error {
+	if !b.root.hasVariants() {
+		return b.vector.Emit(sink)
+	}
+	return emitWithVariants(b, sink)
+}
+
 // release lets another batch have the memory, unless oversized rows have made that too much to keep.
 func (b *batch) release() {
 	const maxPooled = 32 << 20
@@ -61,7 +69,7 @@ func nestingMemory(v *record.Vector) (held int) {
 	return held
 }
 
-func (n *node) isLeaf() bool { return len(n.children) == 0 && n.typ.Kind != record.Struct }
+func (n *node) isLeaf() bool { return len(n.children) == 0 && len(n.leaves) > 0 }
 
 func (n *node) newVector(segments []segment) *record.Vector {
 	if n.isLeaf() {
@@ -100,6 +108,10 @@ func (n *node) assembleChildren(v *record.Vector, segments []segment, size int) 
 
 // assemble fills v. All leaves under n agree on its nulls and lengths, so the first one decides.
 func (n *node) assemble(v *record.Vector, segments []segment, size int) *leaf {
+	if len(n.leaves) == 0 {
+		v.Len = size
+		return n.assembleChildren(v, nil, size)
+	}
 	first, leaf := &segments[0], n.leaves[0]
 	v.Type, v.Present = n.typ, v.Present[:0]
 	inner, ok := n.findNulls(v, first, leaf), true

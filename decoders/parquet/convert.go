@@ -39,13 +39,7 @@ func appendFloat64s(dst *record.Vector, plain []byte) {
 func appendFloat16s(dst *record.Vector, plain []byte) {
 	out := columnar.Extend(&dst.Float32s, len(plain)/2)
 	for i := range out {
-		half := uint32(binary.LittleEndian.Uint16(plain[2*i:]))
-		shifted := half&0x8000<<16 | half&0x7fff<<13
-		if half&0x7c00 == 0x7c00 {
-			out[i] = math.Float32frombits(shifted | 0xff<<23) // Infinity or NaN.
-		} else {
-			out[i] = math.Float32frombits(shifted) * 0x1p112 // The difference between the exponents' biases.
-		}
+		out[i] = columnar.Float16(binary.LittleEndian.Uint16(plain[2*i:]))
 	}
 }
 

@@ -99,13 +99,13 @@ type deltaInts struct {
 
 func (d *deltaInts) read(dst *record.Vector, n int) {
 	out := columnar.Extend(&dst.Ints, n)
-	if d.deltas.read(out); d.leaf.width == 8 {
-		return
+	if d.deltas.read(out); d.leaf.width == 4 {
+		mask := d.leaf.mask
+		for i, value := range out {
+			out[i] = int64(int32(value)) & mask
+		}
 	}
-	mask := d.leaf.mask
-	for i, value := range out {
-		out[i] = int64(int32(value)) & mask
-	}
+	d.leaf.mendAll(out)
 }
 
 // deltaBytes reads DELTA_LENGTH_BYTE_ARRAY, and DELTA_BYTE_ARRAY, whose values each share a prefix

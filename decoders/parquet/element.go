@@ -17,6 +17,8 @@ type element struct {
 	*spec.SchemaElement
 	parent   *element
 	children []*element
+	// hasColumns is false for a group with nothing but groups in it, of which a file stores nothing.
+	hasColumns bool
 }
 
 // elementTree rebuilds the tree that the footer at offset lists in depth-first order.
@@ -42,6 +44,11 @@ func elementTree(list []spec.SchemaElement, offset int64) (*element, error) {
 		child := &element{SchemaElement: &list[i], parent: parent}
 		parent.children = append(parent.children, child)
 		path = append(path, child)
+		if child.isComplete() && child.Type.Valid {
+			for e := child; e != nil && !e.hasColumns; e = e.parent {
+				e.hasColumns = true
+			}
+		}
 	}
 }
 
@@ -125,7 +132,7 @@ func (e *element) describe() []description {
 		field := &fields[i]
 		field.Name, field.Fields = child.Name, child.describe()
 		field.Repetition = strings.ToLower(child.RepetitionType.V.String())
-		if len(child.children) == 0 {
+		if len(child.children) == 0 && child.hasColumns {
 			field.Physical = child.Type.V.String()
 		}
 		if child.Type.V == spec.FixedLenByteArray {

@@ -118,6 +118,15 @@ func missingFooter(src format.Source, size int64) error {
 	return format.Errorf(format.ErrTruncated, size, "the file does not end with a Parquet footer")
 }
 
+// keyValues returns the writer's own metadata.
+func (f *footer) keyValues() map[string][]byte {
+	pairs := map[string][]byte{}
+	for _, pair := range f.Metadata {
+		pairs[pair.Key] = []byte(pair.Value)
+	}
+	return pairs
+}
+
 func isCount(n int64) bool { return n >= 0 && n < maxCount }
 
 // groupsIn returns the row groups whose middle byte lies in r, as parquet-mr chooses them.

@@ -30,6 +30,8 @@ type leaf struct {
 	convert converter
 	// mask keeps the bits of an INT32 that count. Writers may extend the sign of a narrow unsigned number.
 	mask int64
+	// mend, if set, turns a negative date or timestamp of Java's old calendar into the one that is read.
+	mend func(int64) int64
 	// The cost of each row and of each entry, apart from the bytes of its value.
 	rowCost, entryCost int
 }
@@ -38,8 +40,6 @@ func (s *schema) newLeaf(e *element, at levels) *leaf {
 	l := &leaf{element: e, index: len(s.leaves), maxRep: at.rep, maxDef: at.def, physical: e.Type.V, mask: -1}
 	s.leaves = append(s.leaves, l)
 	switch {
-	case !e.Type.Valid:
-		s.fail(e, format.ErrUnsupported, "is a group without fields")
 	case l.physical < spec.Boolean || l.physical > spec.FixedLenByteArray:
 		s.fail(e, format.ErrUnsupported, fmt.Sprintf("has the unknown physical type %d", l.physical))
 	case l.physical == spec.FixedLenByteArray && e.TypeLength.V <= 0:
@@ -47,6 +47,7 @@ func (s *schema) newLeaf(e *element, at levels) *leaf {
 	}
 	l.setPhysicalType()
 	l.setLogicalType()
+	l.rebase(s.legacy)
 	l.entryCost = valueCost + min(max(l.typ.Scale, -l.typ.Scale), 1<<14)
 	return l
 }

@@ -44,7 +44,7 @@ func open(src format.Source) (format.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, err := newSchema(footer.Schema, footer.offset)
+	schema, err := newSchema(footer)
 	if err != nil {
 		return nil, err
 	}
@@ -60,16 +60,12 @@ func (f *file) Info() format.Info {
 			codecs[codecName(chunk.Meta.Codec)] = true
 		}
 	}
-	metadata := map[string][]byte{}
-	for _, pair := range f.Metadata {
-		metadata[pair.Key] = []byte(pair.Value)
-	}
 	return format.Info{
 		Codec:    strings.Join(slices.Sorted(maps.Keys(codecs)), ", "),
 		Schema:   f.schema.elements.describe(),
 		Rows:     new(f.rows),
 		Writer:   f.CreatedBy,
-		Metadata: metadata,
+		Metadata: f.keyValues(),
 	}
 }
 

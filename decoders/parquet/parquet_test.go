@@ -45,7 +45,7 @@ func number(name string, repetition spec.FieldRepetitionType) spec.SchemaElement
 }
 
 func rareLayouts() []layout {
-	return slices.Concat(rareLists(), rareTypes(), rarePages(), writersQuirks())
+	return slices.Concat(rareLists(), rareTypes(), emptyGroups(), rarePages(), writersQuirks())
 }
 
 func rareLists() []layout {
@@ -76,12 +76,29 @@ func rareTypes() []layout {
 	wide := interval
 	wide.LogicalType.Value = &spec.TimestampType{Unit: spec.TimeUnit{Value: &spec.NanoSeconds{}}}
 	interval.ConvertedType.Set(deprecated.Interval)
+	clock := narrow
+	clock.ConvertedType.Set(deprecated.TimeMillis)
 	narrow.ConvertedType.Set(deprecated.Uint8)
 	return []layout{
+		{"negative time", build(field(clock), 1, pages(dataPage(1, spec.Plain, int32s(-13_899_000)))), `"20:08:21"`},
 		{"interval", build(field(interval), 1, pages(dataPage(1, spec.Plain, int32s(14, 3, 4050)))), `"P14M3DT4.050S"`},
 		{"96-bit timestamp", build(field(wide), 2, pages(dataPage(2, spec.Plain, int32s(-1, -1, -1, 0, 0, 1)))),
 			`"1969-12-31T23:59:59.999999999" "2554-07-21T23:34:33.709551616"`},
 		{"unsigned with its sign extended", build(field(narrow), 1, pages(dataPage(1, spec.Plain, int32s(-1)))), "255"},
+	}
+}
+
+func emptyGroups() []layout {
+	ones := pages(dataPage(2, spec.Plain, int32s(1, 1)))
+	beside := func(elements ...spec.SchemaElement) []byte {
+		return build(slices.Concat(field(group("v", required, 2, nil)), elements, field(number("x", required))), 2, ones)
+	}
+	return []layout{
+		{"required empty group", beside(group("e", required, 0, nil)), `{"e":{},"x":1} {"e":{},"x":1}`},
+		{"optional empty group", beside(group("e", optional, 0, nil)), `{"e":null,"x":1} {"e":null,"x":1}`},
+		{"list of empty groups", beside(group("e", optional, 1, &spec.ListType{}), group("list", repeated, 0, nil)),
+			`{"e":null,"x":1} {"e":null,"x":1}`},
+		{"only an empty group", build(field(group("v", required, 0, nil)), 2), "{} {}"},
 	}
 }
 

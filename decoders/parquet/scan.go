@@ -101,7 +101,7 @@ func emit(taken []*batch, sink record.Sink) error {
 		if err := b.assemble(); err != nil {
 			return err
 		}
-		if err := b.vector.Emit(sink); err != nil {
+		if err := b.emit(sink); err != nil {
 			return err
 		}
 		taken[i] = nil
@@ -127,7 +127,9 @@ func (s *scanner) step() (*batch, error) {
 	}
 	b := s.takeBatch(rows)
 	if s.req.Salvage != nil {
-		err = b.assemble()
+		if err = b.assemble(); err == nil && s.root.hasVariants() {
+			err = b.emit(record.Discard)
+		}
 	}
 	if err != nil {
 		b.release()

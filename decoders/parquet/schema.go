@@ -1,11 +1,10 @@
 package parquet
 
 import (
-	"cmp"
-
 	spec "github.com/parquet-go/parquet-go/format"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/calendar"
 	"tuskfs/decoders/record"
 )
 
@@ -16,6 +15,8 @@ type node struct {
 	children []*node
 	// leaves are the columns under the node, in order.
 	leaves []*leaf
+	// stored is the type of a variant's group, and nil for any other node.
+	stored *record.Type
 }
 
 // An entry starts a value of a node if its repetition level is at most rep and its definition level
@@ -35,16 +36,18 @@ type schema struct {
 	root     *node
 	leaves   []*leaf
 	offset   int64
+	legacy   calendar.Legacy
 	err      error
 }
 
-// newSchema interprets the schema of the footer at offset.
-func newSchema(list []spec.SchemaElement, offset int64) (*schema, error) {
-	elements, err := elementTree(list, offset)
+func newSchema(f *footer) (*schema, error) {
+	elements, err := elementTree(f.Schema, f.offset)
 	if err != nil {
 		return nil, err
 	}
-	s := &schema{elements: elements, offset: offset}
+	metadata := f.keyValues()
+	markSparkVariants(elements, metadata[sparkSchemaKey])
+	s := &schema{elements: elements, offset: f.offset, legacy: f.findLegacy(metadata)}
 	s.root = s.structOf(elements, levels{})
 	return s, s.err
 }
@@ -58,6 +61,10 @@ func (s *schema) fail(e *element, kind error, cause string) {
 // field returns the node for e inside a parent with the given levels.
 func (s *schema) field(e *element, parent levels) *node {
 	at := parent.required()
+	if !e.hasColumns && e.RepetitionType.V != spec.Required {
+		// Only a column's levels could tell whether the group is there.
+		return &node{typ: &record.Type{Kind: record.Null}}
+	}
 	switch e.RepetitionType.V {
 	case spec.Required:
 	case spec.Optional:
@@ -72,11 +79,15 @@ func (s *schema) field(e *element, parent levels) *node {
 
 // value returns the node for one value of e, whatever its repetition.
 func (s *schema) value(e *element, at levels) *node {
-	if len(e.children) == 0 {
-		leaf := s.newLeaf(e, at)
-		return s.newNode(leaf.typ, at)
-	}
-	if entry := e.children[0]; len(e.children) == 1 && entry.isRepeated() {
+	switch {
+	case !e.hasColumns:
+	case len(e.children) == 0:
+		column := s.newLeaf(e, at)
+		return &node{typ: column.typ, levels: at, leaves: []*leaf{column}}
+	case e.isVariant():
+		return s.variantOf(e, at)
+	case len(e.children) == 1 && e.children[0].isRepeated():
+		entry := e.children[0]
 		switch e.annotation().(type) {
 		case *spec.ListType:
 			if wrapsElement(entry) {
@@ -119,6 +130,9 @@ func (s *schema) structOf(e *element, at levels) *node {
 	for i, child := range e.children {
 		children[i] = s.field(child, at)
 		typ.Fields[i] = record.Field{Name: record.NewName(child.Name), Type: children[i].typ, ID: child.FieldID}
+		if len(children[i].leaves) == 0 {
+			continue
+		}
 		// A name is rendered with each of its values, so the first leaf under it bears that cost.
 		if first := children[i].leaves[0]; at.rep == 0 {
 			first.rowCost += len(child.Name) + punctuation
@@ -135,7 +149,6 @@ func (s *schema) newNode(typ *record.Type, at levels, children ...*node) *node {
 	for _, child := range children {
 		count += len(child.leaves)
 	}
-	count = min(cmp.Or(count, 1), len(s.leaves))
 	return &node{typ: typ, levels: at, children: children, leaves: s.leaves[len(s.leaves)-count:]}
 }
 

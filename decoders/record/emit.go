@@ -48,6 +48,8 @@ func (r *Reader) Next(sink Sink) {
 	i := r.value
 	r.value++
 	switch v.Type.Kind {
+	case Any:
+		v.Next(sink)
 	case List, Struct, Map, Union:
 		r.nested(sink, i)
 	default:

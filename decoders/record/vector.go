@@ -30,6 +30,9 @@ type Vector struct {
 	Tags []uint8
 	// Children holds a Struct's fields, a Union's branches, a List's elements, or a Map's keys and values.
 	Children []*Vector
+
+	// Next gives sink the next value of an Any. A Vector that holds one is read once, and never by a BatchSink.
+	Next func(sink Sink)
 }
 
 // Reset empties v and its children. They keep their types and their capacity.

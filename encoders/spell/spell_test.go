@@ -57,8 +57,9 @@ func TestTimesOutOfTheOrdinary(t *testing.T) {
 	check(t, AppendTimestamp(nil, -1, 2_500_000_000, false), "1970-01-01T00:00:01.5")
 	check(t, appendTime(nil, 0, 1e9), "00:00:00")
 	check(t, appendTime(nil, 86400e9, 1e9), "24:00:00")
-	check(t, appendTime(nil, -1, 1e9), "-00:00:00.000000001")
-	check(t, appendTime(nil, math.MinInt64, 1e9), "-2562047:47:16.854775808")
+	check(t, appendTime(nil, -1, 1e9), "23:59:59.999999999")
+	check(t, appendTime(nil, -13_899_000, 1e3), "20:08:21")
+	check(t, appendTime(nil, math.MinInt64, 1e9), "00:12:43.145224192")
 }
 
 func TestDecimalsEqualPackageBig(t *testing.T) {

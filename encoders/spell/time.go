@@ -56,12 +56,13 @@ var monthsAndDays = func() (table [366]uint64) {
 	return table
 }()
 
-// appendTime appends a time of day, as 12:00:00.5. A time outside the day keeps its sign and all its hours.
+// appendTime appends a time of day, as 12:00:00.5. A negative time counts back from midnight,
+// and one past the day's end keeps all its hours.
 func appendTime(dst []byte, units, perSecond int64) []byte {
 	if units < 0 {
-		dst = append(dst, '-')
+		_, units = floorDiv(units, secondsPerDay*perSecond)
 	}
-	abs, unit := magnitude(units), uint64(perSecond)
+	abs, unit := uint64(units), uint64(perSecond)
 	seconds := abs / unit
 	if hundredHours := uint64(100 * 3600); seconds >= hundredHours {
 		dst, seconds = AppendUint(dst, seconds/hundredHours), seconds%hundredHours

@@ -42,3 +42,13 @@ func AppendFloat64s(dst []float64, plain []byte) []float64 {
 	}
 	return dst
 }
+
+// Float16 returns the value of a half-precision number.
+func Float16(bits uint16) float32 {
+	half := uint32(bits)
+	shifted := half&0x8000<<16 | half&0x7fff<<13
+	if half&0x7c00 == 0x7c00 {
+		return math.Float32frombits(shifted | 0xff<<23) // Infinity or NaN.
+	}
+	return math.Float32frombits(shifted) * 0x1p112 // The difference between the exponents' biases.
+}

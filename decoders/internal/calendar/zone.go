@@ -1,4 +1,4 @@
-package orc
+package calendar
 
 import (
 	"archive/zip"
@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -35,40 +36,35 @@ var javaZones = map[string]string{
 // fixedZone matches ids such as UTC, GMT+8, GMT-0330 and +05:30. Old files have the empty id.
 var fixedZone = regexp.MustCompile(`^(?:GMT|UTC|UT|Z)?(?:([+-])(\d\d?)(?::?(\d\d))?)?$`)
 
-// A zone lists its changes of offset between these years.
+// A Zone lists its changes of offset between these years.
 const firstZoneYear, lastZoneYear = 1900, 2100
 
-// A zone gives a time zone's offsets as java.util.TimeZone does. The zero value is UTC.
-type zone struct {
+// A Zone gives a time zone's offsets as java.util.TimeZone does. The zero value is UTC.
+type Zone struct {
 	// standard is today's offset outside summer time, which Java also applies to all times before 1900.
 	standard int64
 	// offsets[i] applies from starts[i]. After the last of starts, location has the answer.
 	starts, offsets []int64
 	location        *time.Location
+	// history stands in for location in sparkZones.
+	history []period
 }
 
-// zones remembers the last zone that was found, as the stripes of a file nearly always share one.
-type zones struct {
-	id   string
-	last *zone
-}
+// loaded holds the zones of zoneinfo that have been asked for, by id.
+var loaded sync.Map
 
-func (z *zones) find(id string) (_ *zone, known bool) {
-	if z.last == nil || z.id != id {
-		z.id, z.last = id, loadZone(id)
-	}
-	return z.last, z.last != nil
-}
-
-// loadZone returns nil for an unknown id.
-func loadZone(id string) *zone {
+// LoadZone returns the zone with one of Java's ids, or nil if the id is unknown.
+func LoadZone(id string) *Zone {
 	if meaning, ok := javaZones[id]; ok {
 		id = meaning
 	}
 	if parts := fixedZone.FindStringSubmatch(id); parts != nil {
 		hours, _ := strconv.ParseInt(parts[1]+parts[2], 10, 64)
 		minutes, _ := strconv.ParseInt(parts[1]+parts[3], 10, 64)
-		return &zone{standard: hours*3600 + minutes*60}
+		return &Zone{standard: hours*3600 + minutes*60}
+	}
+	if zone, ok := loaded.Load(id); ok {
+		return zone.(*Zone)
 	}
 	archive, err := zip.NewReader(strings.NewReader(zoneinfo), int64(len(zoneinfo)))
 	if err != nil {
@@ -82,13 +78,15 @@ func loadZone(id string) *zone {
 	if err != nil {
 		return nil
 	}
-	return tabulate(location)
+	zone := tabulate(location)
+	loaded.Store(id, zone)
+	return zone
 }
 
-func tabulate(location *time.Location) *zone {
+func tabulate(location *time.Location) *Zone {
 	newYear := func(year int) time.Time { return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC).In(location) }
 	last := newYear(lastZoneYear)
-	z := &zone{location: location, standard: min(offsetOf(last), offsetOf(last.AddDate(0, 6, 0)))}
+	z := &Zone{location: location, standard: min(offsetOf(last), offsetOf(last.AddDate(0, 6, 0)))}
 	for t := newYear(firstZoneYear); !t.IsZero() && t.Before(last); {
 		z.starts, z.offsets = append(z.starts, t.Unix()), append(z.offsets, offsetOf(t))
 		_, end := t.ZoneBounds()
@@ -106,15 +104,15 @@ func offsetOf(t time.Time) int64 {
 	return int64(offset)
 }
 
-// offset returns how many seconds the zone's clocks are ahead of UTC at an instant.
-func (z *zone) offset(instant int64) int64 {
+// Offset returns how many seconds the zone's clocks are ahead of UTC at an instant.
+func (z *Zone) Offset(instant int64) int64 {
 	if z.location == nil {
 		return z.standard
 	}
 	return z.lookUp(instant)
 }
 
-func (z *zone) lookUp(instant int64) int64 {
+func (z *Zone) lookUp(instant int64) int64 {
 	switch started, _ := slices.BinarySearch(z.starts, instant+1); started {
 	case 0:
 		return z.standard
