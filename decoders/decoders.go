@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"tuskfs/decoders/arrow"
 	"tuskfs/decoders/avro"
 	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
@@ -29,6 +30,7 @@ var formats = slices.Concat(
 		&parquet.Format,
 		&avro.Format,
 		&orc.Format,
+		&arrow.Format,
 		&yarnlog.Format,
 	},
 )
