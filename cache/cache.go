@@ -43,6 +43,8 @@ type entry struct {
 	class   Class
 	value   Value
 	unsaved bool
+	// awaited tells that a reader is on its way to the value, so that it must reach even a slow disk.
+	awaited bool
 }
 
 func (e *entry) cost() int64 { return int64(cap(e.value.Bytes)) + entryOverhead }
@@ -93,11 +95,28 @@ func (c *Cache) Put(key Key, class Class, data []byte) { c.Keep(key, class, Valu
 
 // Keep makes the cache a holder of value, under key. It counts as a miss, since the value had to be made.
 func (c *Cache) Keep(key Key, class Class, value Value) {
-	unsaved := c.disk.takes(class)
-	c.insert(&entry{key: key, class: class, value: value.Hold(), unsaved: unsaved}, &c.stats.Misses)
-	if unsaved {
+	c.keep(&entry{key: key, class: class, value: value})
+}
+
+// KeepAhead is Keep for a value that a reader has yet to ask for, and that is costly to make again.
+func (c *Cache) KeepAhead(key Key, class Class, value Value) {
+	c.keep(&entry{key: key, class: class, value: value, awaited: true})
+}
+
+func (c *Cache) keep(e *entry) {
+	unsaved := c.disk.takes(e.class)
+	e.value, e.unsaved = e.value.Hold(), unsaved
+	if c.insert(e, &c.stats.Misses); unsaved {
 		c.idle.Reset(idleDelay)
 	}
+}
+
+// Capacity returns about how many bytes of a class the cache can hold.
+func (c *Cache) Capacity(class Class) int64 {
+	if c.disk.takes(class) {
+		return max(c.budget, c.disk.shelf(class).budget)
+	}
+	return c.budget
 }
 
 // Load gets a value or makes it. Only one caller at a time calls load for a key. If that fails, the next one tries.
@@ -210,7 +229,11 @@ func (c *Cache) insert(e *entry, counter *int64) {
 	}
 	c.mu.Unlock()
 	for _, e := range spilled {
-		c.disk.spill(e.key, e.class, e.value.Bytes)
+		if e.class == Data && !e.awaited {
+			c.disk.spill(e.key, e.value.Bytes)
+		} else {
+			c.disk.write(e.key, e.class, e.value.Bytes)
+		}
 		e.value.Release()
 	}
 }

@@ -134,12 +134,12 @@ func (d *Disk) write(key Key, class Class, value []byte) bool {
 	return true
 }
 
-// spill writes a value that memory has no room for, while a reader waits. It leaves the value out
+// spill writes Data that memory has no room for, while a reader waits. It leaves the value out
 // rather than let a slow disk take more than half of the time.
-func (d *Disk) spill(key Key, class Class, value []byte) {
+func (d *Disk) spill(key Key, value []byte) {
 	started := time.Now()
-	if class != Data || d.spillTime.TokensAt(started) > 0 {
-		d.write(key, class, value)
+	if d.spillTime.TokensAt(started) > 0 {
+		d.write(key, Data, value)
 		d.spillTime.ReserveN(time.Now(), int(min(time.Since(started), maxSpillTime).Microseconds()))
 	}
 }

@@ -22,13 +22,6 @@ func (g *heapGauge) excess(cached int64) int64 {
 	return max(g.other-freeHeap, 0)
 }
 
-// Crowded tells whether the rest of the process has taken half of the budget, so that idle decoders should be closed.
-func (c *Cache) Crowded() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.heap.excess(c.stats.MemoryBytes) > c.budget/2
-}
-
 // room returns how many bytes the values may take now. It leaves an eighth for the pieces that are being read.
 func (c *Cache) room() int64 {
 	taken := max(c.reserved-freeReserve, c.heap.excess(c.stats.MemoryBytes))

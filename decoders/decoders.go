@@ -39,6 +39,8 @@ var formats = slices.Concat(
 type Kind struct {
 	// Codec compresses the file as a whole.
 	Codec codec.Codec
+	// ScanMemory is about what decompressing it holds.
+	ScanMemory int64
 	// FormatName is empty for text and all else that has no records.
 	FormatName string
 	// Empty means that the file gives no bytes once decompressed, perhaps because it is damaged.
@@ -76,7 +78,8 @@ func Detect(name string, src format.Source) (Kind, error) {
 		}
 	}
 	if kind.Codec != codec.None {
-		if head, err = decompressedHead(kind.Codec, src); err != nil {
+		kind.ScanMemory = kind.Codec.ScanMemory(head)
+		if head, err = kind.Codec.Head(io.NewSectionReader(src, 0, 1<<62), format.HeadSize); err != nil {
 			return Kind{}, err
 		}
 		if codec.ByExtension(name) != codec.None {
@@ -110,15 +113,4 @@ func byProbe(name string, head []byte, src format.Source) (string, error) {
 		}
 	}
 	return "", nil
-}
-
-// decompressedHead returns as much of the head as comes before any damage.
-func decompressedHead(c codec.Codec, src io.ReaderAt) ([]byte, error) {
-	r := c.NewReader(io.NewSectionReader(src, 0, 1<<62))
-	defer r.Close()
-	head, err := io.ReadAll(io.LimitReader(r, format.HeadSize))
-	if format.IsDamage(err) {
-		err = nil
-	}
-	return head, err
 }

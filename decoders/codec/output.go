@@ -37,6 +37,8 @@ type output struct {
 	start int // len(plain) at the outset
 	limit int // the most bytes that may be added
 	goal  int // the size at which a stream stops, to the byte
+	// headOnly tells that no more than the first step's bytes will be read.
+	headOnly bool
 
 	// A scan keeps blocks for later, with their data in packed.
 	scanning bool

@@ -28,7 +28,9 @@ type reader struct {
 
 // NewReader returns the decompressed bytes of r. It holds one block of the framing at a time, which for
 // a raw Snappy, LZ4 or LZO block is all of it. Close frees its state for reuse and leaves r open.
-func (c Codec) NewReader(r io.Reader) io.ReadCloser {
+func (c Codec) NewReader(r io.Reader) io.ReadCloser { return c.newReader(r) }
+
+func (c Codec) newReader(r io.Reader) *reader {
 	d := c.decoder()
 	d.in.open(r, 0)
 	d.out.limit, d.out.goal = format.MaxRecord, readerGoal

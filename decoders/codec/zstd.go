@@ -74,6 +74,9 @@ func (f *zstdFramer) begin(in *input, out *output) error {
 		in.skip(len(frame.data))
 		return out.add(frame)
 	}
+	if out.headOnly {
+		most = min(most, zstdMaxBlock)
+	}
 	if f.frame = newZstdFrame(in, header, most); f.frame.window > maxWindow {
 		return format.Errorf(format.ErrLimit, offset, "a zstd frame needs a window of more than 128 MiB")
 	}

@@ -32,6 +32,13 @@ func zstdTrailer(header *zstd.Header) int {
 	return 0
 }
 
+func zstdWindow(header *zstd.Header) uint64 {
+	if header.SingleSegment {
+		return header.FrameContentSize
+	}
+	return header.WindowSize
+}
+
 // A zstdFrame reads the bytes of one frame and no further.
 type zstdFrame struct {
 	in      *input
@@ -46,10 +53,7 @@ type zstdFrame struct {
 // newZstdFrame starts at a frame that cannot expand to more than most bytes. The library allocates whatever
 // window a header asks for, so one that is needlessly large is narrowed.
 func newZstdFrame(in *input, header zstd.Header, most int) zstdFrame {
-	z := zstdFrame{in: in, left: header.HeaderSize, trailer: zstdTrailer(&header), window: header.WindowSize}
-	if header.SingleSegment {
-		z.window = header.FrameContentSize
-	}
+	z := zstdFrame{in: in, left: header.HeaderSize, trailer: zstdTrailer(&header), window: zstdWindow(&header)}
 	if enough := uint64(max(most, zstdMaxBlock)); z.window > enough {
 		header.SingleSegment, header.WindowSize = false, enough
 		z.header, _ = header.AppendTo(nil)

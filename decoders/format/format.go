@@ -47,6 +47,12 @@ type File interface {
 	Scan(src Source, req Request, from Cursor) (Scanner[record.Sink], error)
 }
 
+// A Holder is a File whose scans hold much more than a split between two calls of Next.
+type Holder interface {
+	// ScanMemory tells about how many bytes that is.
+	ScanMemory(req Request) int64
+}
+
 // Info is what a file's header or footer says about it.
 type Info struct {
 	Codec string `json:"codec,omitempty"`

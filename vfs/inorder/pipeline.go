@@ -85,15 +85,16 @@ func (p *Pipeline[T]) dispatch(ctx context.Context, next func(context.Context) (
 			})
 		}
 		if err != nil {
-			j.finish(err)
+			p.finish(j, err)
 			continue
 		}
 		emit := func(value T) error { return p.queue(ctx, j, value) }
-		go func() { j.finish(panics.Guard(func() error { return task(emit) })) }()
+		go func() { p.finish(j, panics.Guard(func() error { return task(emit) })) }()
 	}
 }
 
-func (j *job[T]) finish(err error) {
+func (p *Pipeline[T]) finish(j *job[T], err error) {
+	p.limits.Budget.Release(j.reserved)
 	j.err = err
 	close(j.results)
 }
@@ -150,7 +151,6 @@ func (p *Pipeline[T]) Next(ctx context.Context) (none T, err error) {
 		if j.err != nil {
 			return none, j.err
 		}
-		p.limits.Budget.Release(j.reserved)
 		p.jobs = p.jobs[1:]
 		p.used++
 	}
@@ -165,7 +165,6 @@ func (p *Pipeline[T]) Stop() {
 			for r := range j.results {
 				p.take(r)
 			}
-			p.limits.Budget.Release(j.reserved)
 		}()
 	}
 }

@@ -95,6 +95,8 @@ func (a *allParts) survey(ctx context.Context) (*shape.Survey, error) {
 	if stored, ok := a.parts.recall("survey"); ok && kept.UnmarshalBinary(stored) == nil {
 		return kept, nil
 	}
+	ctx, endPass := a.maker.Scheduler.StartPass(ctx)
+	defer endPass()
 	o, total := a.selection(), &shape.Survey{}
 	settled := func(s *shape.Survey) bool { return o.Settled(s, a.parts.Keys) }
 	if err := mergeSurveys(total, inorder.Files(ctx, len(a.parts.Parts), a.surveyPart), settled); err != nil {

@@ -54,7 +54,7 @@ func (p placing) key() string {
 
 // encode returns the encoded records. It closes r with itself.
 func (r *records) encode(at placing) lazy.Content {
-	pieces := r.pieces(r.encodingKey(at), r.encodingScan(at))
+	pieces := r.pieces(r.encodingKey(at), lazy.Records, r.encodingScan(at))
 	return lazy.WithClose(r.explained(pieces, false), func() {
 		pieces.Close()
 		r.close()
@@ -86,7 +86,7 @@ func (r *records) encodingScan(at placing) lazy.ScanFunc {
 			out.header = out.layout.Header()
 		}
 		out.next, err = r.scan(ctx, f, from)
-		return out, err
+		return lazy.Holding(out, f.scanMemory()), err
 	}
 }
 

@@ -80,15 +80,18 @@ func (p *part) sharedEntry(key cache.Key) lazy.Entry {
 
 type byteScanner = format.Scanner[io.Writer]
 
-func (p *part) pieces(key cache.Key, scan lazy.ScanFunc) *lazy.Pieces {
-	return p.maker.Scheduler.Open(p.sharedEntry(key), scan)
+func (p *part) pieces(key cache.Key, layer lazy.Layer, scan lazy.ScanFunc) *lazy.Pieces {
+	return p.maker.Scheduler.Open(p.sharedEntry(key), layer, scan)
 }
 
 // decompressed returns the bytes of a source that is compressed as a whole.
 func (p *part) decompressed() *lazy.Pieces {
-	return p.pieces(p.Key.With("decompressed"), func(ctx context.Context, from format.Cursor) (byteScanner, error) {
-		return p.Kind.Codec.Scan(p.Input(ctx), from)
-	})
+	const usualRatio = 64 // A small file seldom fills the window that it asks for.
+	scan := func(ctx context.Context, from format.Cursor) (byteScanner, error) {
+		scanner, err := p.Kind.Codec.Scan(p.Input(ctx), from)
+		return lazy.Holding(scanner, min(p.Kind.ScanMemory, usualRatio*p.Size)), err
+	}
+	return p.pieces(p.Key.With("decompressed"), lazy.Decompression, scan)
 }
 
 // stored is a source's own bytes as Content, read ahead.

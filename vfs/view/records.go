@@ -103,6 +103,13 @@ func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 	return f, nil
 }
 
+func (f *recordFile) scanMemory() int64 {
+	if holder, ok := f.stored.(format.Holder); ok {
+		return holder.ScanMemory(f.request)
+	}
+	return 0
+}
+
 type recordSplit = format.Split[record.Sink]
 
 // scan returns a function that gives each split of the selected records, and then io.EOF.

@@ -8,6 +8,7 @@ import (
 	"tuskfs/internal/cores"
 	"tuskfs/selection/shape"
 	"tuskfs/vfs/inorder"
+	"tuskfs/vfs/view/lazy"
 	"tuskfs/vfs/view/name"
 )
 
@@ -63,8 +64,13 @@ func (r *records) surveySplits(
 	if settled(total) {
 		return total, nil
 	}
+	ctx, endPass := r.maker.Scheduler.StartPass(ctx)
+	defer endPass()
 	var next func() (recordSplit, error)
 	nextSurvey := func(ctx context.Context) (_ func() (*shape.Survey, error), err error) {
+		if err := lazy.Pace(ctx); err != nil {
+			return nil, err
+		}
 		if next == nil {
 			if next, err = r.scan(ctx, f, nil); err != nil {
 				return nil, err

@@ -37,7 +37,7 @@ func (p *part) bzip2Lines(within format.Range) *lazy.Pieces {
 	scan := func(ctx context.Context, from format.Cursor) (byteScanner, error) {
 		return codec.ScanBzip2Lines(p.Input(ctx), within, from)
 	}
-	return p.pieces(p.Key.With("lines", within.Start, within.Length), scan)
+	return p.pieces(p.Key.With("lines", within.Start, within.Length), lazy.Decompression, scan)
 }
 
 // storedLines returns an uncompressed source's bytes, without the line that a writer is in the middle of.

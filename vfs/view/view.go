@@ -197,7 +197,7 @@ func (v *View) Content() lazy.Content {
 		// The header comes first, as a part of its own.
 		all.Count, all.Open = len(v.parts.Parts)+1, newAllParts(v).open
 	}
-	return lazy.Join(all)
+	return v.maker.Scheduler.SizedInAPass(lazy.Join(all))
 }
 
 // Close closes the source that OfFile was given.

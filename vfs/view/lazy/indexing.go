@@ -19,35 +19,34 @@ const (
 	sharedCursors = 16 << 20
 )
 
-// record adds piece i to the index, or checks it against what the index has. It returns the piece's start.
-func (p *Pieces) record(i int, out output) (int64, error) {
+// record adds piece i to the index, or checks it against what the index has.
+func (p *Pieces) record(i int, out output) error {
 	if i > 0 && out.cursor != nil {
 		p.resumable.Store(true)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	start := p.index.start(i)
-	made := piece{end: start + int64(len(out.data.Bytes)), sum: out.sum, cursor: out.cursor}
+	made := piece{end: p.index.start(i) + int64(len(out.data.Bytes)), sum: out.sum, cursor: out.cursor}
 	switch known := p.index.pieces; {
 	case i == len(known) && p.index.end == nil:
 		p.index.pieces, p.unstored = append(known, made), true
 	case i == len(known) || !known[i].agrees(made):
 		p.wrong = true
-		return 0, ErrIndex
+		return ErrIndex
 	}
-	return start, nil
+	return nil
 }
 
 // recordEnd notes that a scan met end after i pieces. It returns an error unless that is where the pieces end.
 func (p *Pieces) recordEnd(i int, end error) error {
-	badCursor := errors.Is(end, format.ErrCursor)
-	if !ended(end) && !badCursor {
+	disagrees := errors.Is(end, format.ErrCursor) || errors.Is(end, ErrIndex)
+	if !ended(end) && !disagrees {
 		return end
 	}
 	defer p.storeIndex()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if badCursor || i < len(p.index.pieces) {
+	if disagrees || i < len(p.index.pieces) {
 		p.wrong = true
 		return ErrIndex
 	}

@@ -79,7 +79,7 @@ func (j *joined) Slice(ctx context.Context, off int64) (cache.Value, error) {
 		if err != nil {
 			return cache.Value{}, err
 		}
-		part := j.acquire(i, off == pastAnyEnd)
+		part := j.acquire(i, passOf(ctx), off == pastAnyEnd)
 		data, err := j.read(ctx, part, start, end, off)
 		j.release(part)
 		if data.Bytes != nil || err != nil {
@@ -160,14 +160,14 @@ func (j *joined) read(ctx context.Context, part *openPart, start, end, off int64
 }
 
 // acquire returns part i. For a reader that goes from part to part it also starts on those that follow.
-func (j *joined) acquire(i int, sizing bool) *openPart {
+func (j *joined) acquire(i int, pass *pass, sizing bool) *openPart {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if i == j.current+1 {
 		j.streak++
 		for next := i + 1; next <= i+min(j.streak-1, partsAhead) && next < j.parts.Count; next++ {
 			if !slices.ContainsFunc(j.open, func(p *openPart) bool { return p.number == next }) {
-				go j.warm(j.use(next), sizing)
+				go j.warm(background(j.ctx, pass), j.use(next), sizing)
 			}
 		}
 	} else if i != j.current {
@@ -178,13 +178,13 @@ func (j *joined) acquire(i int, sizing bool) *openPart {
 }
 
 // warm makes a part's first bytes. A failure is left for the reader to meet.
-func (j *joined) warm(part *openPart, sizing bool) {
+func (j *joined) warm(ctx context.Context, part *openPart, sizing bool) {
 	defer j.release(part)
 	_ = panics.Guard(func() (err error) {
 		if sizing {
-			_, err = part.Size(j.ctx)
+			_, err = part.Size(ctx)
 		} else {
-			_, err = ReadAt(j.ctx, part, make([]byte, 1), 0)
+			_, err = ReadAt(ctx, part, make([]byte, 1), 0)
 		}
 		return err
 	})

@@ -19,7 +19,13 @@ type ScanFunc func(ctx context.Context, from format.Cursor) (format.Scanner[io.W
 type Pieces struct {
 	scheduler *Scheduler
 	entry     Entry
+	layer     Layer
 	startScan ScanFunc
+	// open ends at Close.
+	open  context.Context
+	close context.CancelFunc
+	// yieldedAt is the piece before which a scan last had to stop. It is guarded by Scheduler.mu.
+	yieldedAt int
 	// resumable tells whether there are cursors, so that a new scan is cheap.
 	resumable atomic.Bool
 	adoptOnce func(context.Context) (bool, error)
@@ -35,12 +41,14 @@ type Pieces struct {
 }
 
 // Open returns the pieces that scan makes, with as much of their index as the cache has under entry.
-func (s *Scheduler) Open(entry Entry, scan ScanFunc) *Pieces {
+func (s *Scheduler) Open(entry Entry, layer Layer, scan ScanFunc) *Pieces {
 	stored, _ := entry.Get()
 	now := time.Now()
 	p := &Pieces{
-		scheduler: s, entry: entry, startScan: scan, index: unmarshalIndex(stored), opened: now, checkpointed: now,
+		scheduler: s, entry: entry, layer: layer, startScan: scan,
+		index: unmarshalIndex(stored), opened: now, checkpointed: now,
 	}
+	p.open, p.close = context.WithCancel(context.Background())
 	p.adoptOnce = Once(p.adopt)
 	return p
 }
@@ -64,14 +72,9 @@ func (p *Pieces) Slice(ctx context.Context, off int64) (cache.Value, error) {
 		case off > x.size() && p.consultShared(ctx): // a reader that goes in order has no use for it
 			continue
 		}
-		data, start, err := p.advance(ctx, &x, i, off)
-		if err != nil {
-			return cache.Value{}, err
+		if data, err := p.advance(ctx, &x, i, off); data.Bytes != nil || err != nil {
+			return data, err
 		}
-		if off >= start && off-start < int64(len(data.Bytes)) {
-			return data.From(off - start), nil
-		}
-		data.Release()
 	}
 }
 
@@ -99,7 +102,8 @@ func (p *Pieces) reach(ctx context.Context, off int64) error {
 
 // Close stops decoding ahead and stores the index, so that a later reader goes on from there.
 func (p *Pieces) Close() {
-	p.scheduler.retireIf(func(s *scan) bool { return s.pieces == p })
+	p.scheduler.forget(p)
+	p.close()
 	p.storeIndex()
 }
 

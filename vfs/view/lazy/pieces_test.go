@@ -49,7 +49,9 @@ type pool struct {
 	cache *cache.Cache
 }
 
-func (d *decoder) open(p pool) *lazy.Pieces { return p.Open(lazy.Entry{Cache: p.cache}, d.scan) }
+func (d *decoder) open(p pool) *lazy.Pieces {
+	return p.Open(lazy.Entry{Cache: p.cache}, lazy.Records, d.scan)
+}
 
 func (d *decoder) scan(ctx context.Context, from format.Cursor) (format.Scanner[io.Writer], error) {
 	var next int64
