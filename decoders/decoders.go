@@ -59,6 +59,15 @@ func firstFormat(match func(*format.Format) bool) *format.Format {
 	return nil
 }
 
+// TellingName returns all of a path that Detect looks at: the file's name, and its folder's if that is a
+// YARN application's. A file's kind is the same wherever it has the same telling name.
+func TellingName(file string) string {
+	if folder := path.Base(path.Dir(file)); strings.HasPrefix(folder, yarnlog.FolderPrefix) {
+		return folder + "/" + path.Base(file)
+	}
+	return path.Base(file)
+}
+
 // Detect tells a file's kind from its first bytes. Only where they show nothing does its name decide,
 // so that a damaged file still has views that report the damage.
 // name is the file's path, or as much of its end as is known.

@@ -4,18 +4,12 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"tuskfs/decoders/formattest"
 	"tuskfs/vfs/dataset/tabletest"
 )
-
-// pending lists the folders whose cases do not pass yet.
-var pending = strings.Fields(`
-	legacy-calendar orc-timestamp-ntz variant spark2-calendar
-`)
 
 // TestDatasetCases reads whole datasets as real writers left them. The cases beside the module, if they are there,
 // may be more than the stored ones.
@@ -41,9 +35,6 @@ func verifyCases(t *testing.T, dir string) {
 	for _, c := range cases {
 		folder, _, _ := strings.Cut(c.View, "/")
 		t.Run(c.View, func(t *testing.T) {
-			if slices.Contains(pending, folder) {
-				t.Skip("pending")
-			}
 			if !uploaded[folder] {
 				uploaded[folder] = true
 				s.hdfs.PutFS(t, s.remote(folder), os.DirFS(filepath.Join(dir, folder)))

@@ -53,7 +53,7 @@ func execute() int {
 const viewsInBrief = `Mount HDFS as a local folder, with its data files also as JSON lines, CSV or text.
 
 Views are not listed; they open by name. For a TFRecord, SequenceFile, Parquet,
-Avro, ORC or compressed file F, and a folder D:
+Avro, ORC, Arrow, YARN log or compressed file F, and a folder D:
 
   F.jsonl, F.csv, F.tsv   the records
   F.txt                   the text, decompressed

@@ -19,6 +19,9 @@ const (
 	ifileTrailer = 4 + idSize
 )
 
+// FolderPrefix starts an application's name, which is also that of its folder.
+const FolderPrefix = "application_"
+
 // isIFile goes by the application's folder, which also finds a file that is being written, or else by the file's end.
 func isIFile(name string, head []byte, src format.Source) (bool, error) {
 	if len(head) < idSize {

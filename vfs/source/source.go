@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"sync/atomic"
 
 	"tuskfs/cache"
@@ -112,7 +111,8 @@ func (s *Source) IndexClass() cache.Class {
 
 // Detect learns the source's kind. Unless the cache knows it, that opens the file and may find a later version.
 func (s *Source) Detect(ctx context.Context) error {
-	key := func() cache.Key { return s.bytesKey().With("kind", path.Base(s.Path)) }
+	name := decoders.TellingName(s.Path)
+	key := func() cache.Key { return s.bytesKey().With("kind", name) }
 	if s.file == nil {
 		if _, known := s.opener.Cache.Get(key(), s.IndexClass()); !known {
 			if err := s.open(ctx); err != nil {
@@ -126,7 +126,7 @@ func (s *Source) Detect(ctx context.Context) error {
 		}
 		var kind decoders.Kind
 		if err := panics.Guard(func() (err error) {
-			kind, err = decoders.Detect(path.Base(s.Path), s.Input(ctx))
+			kind, err = decoders.Detect(name, s.Input(ctx))
 			return err
 		}); err != nil {
 			return nil, err
