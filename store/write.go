@@ -25,7 +25,7 @@ var ErrCannotReplace = fmt.Errorf("the file cannot be replaced in one step: %w",
 // A Writable is a Store that can be changed.
 //
 // Its methods take content as an io.ReaderAt, so that they can send any part again after a fault.
-// Offsets are those of the file. A read may wait for its bytes, and io.EOF ends the file.
+// Offsets are those of the file. A read may wait for its bytes, and io.EOF ends the file. See also WantsSync.
 type Writable interface {
 	Store
 	// Create makes an empty file at a free path.
@@ -36,8 +36,12 @@ type Writable interface {
 	// Append adds the content from a.Size on. It fails with ErrChanged unless the file has that ID and Size,
 	// and with errors.ErrUnsupported if the file can only be replaced. After any other failure, call Revert.
 	Append(ctx context.Context, path string, a Addition, content io.ReaderAt) error
-	// Revert takes back an append that was begun and never finished. It leaves any other file alone.
-	Revert(ctx context.Context, path string, a Addition) error
+	// Revert takes back an append that was begun and never finished. It leaves any other file alone, and also one that
+	// another client has appended to since. That can go unnoticed if the append's content is lost, and nil.
+	Revert(ctx context.Context, path string, a Addition, content io.ReaderAt) error
+	// Sync forces to disk what this store has written to a file. It counts as an append of nothing, and fails in the
+	// same ways: after errors.ErrUnsupported, only a new file whose content wants a sync can have the bytes on disk.
+	Sync(ctx context.Context, path string, a Addition) error
 	// CheckName fails if no file can have the path, whatever is in the store.
 	CheckName(path string) error
 	// CheckWrite fails unless the user may change a file's bytes or a folder's entries.
@@ -63,6 +67,13 @@ type Perm struct{ Mode, Umask fs.FileMode }
 
 // Masked returns the mode in a folder that has no default ACL.
 func (p Perm) Masked() fs.FileMode { return p.Mode &^ p.Umask }
+
+// WantsSync reports whether content is to be forced to disk before the call that writes it returns. Content says so
+// by a method of the same name, whose answer may become true during the call. Sync covers what was written before.
+func WantsSync(content io.ReaderAt) bool {
+	c, ok := content.(interface{ WantsSync() bool })
+	return ok && c.WantsSync()
+}
 
 // An Upload is a new file that has yet to get its bytes. It is not safe for concurrent use.
 type Upload interface {

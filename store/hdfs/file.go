@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"tuskfs/store"
+	"tuskfs/store/hdfs/datanode"
 	"tuskfs/store/internal/hadoop"
 	"tuskfs/store/internal/kms"
 	"tuskfs/store/internal/ranges"
@@ -18,7 +19,7 @@ import (
 	"tuskfs/store/internal/seal"
 )
 
-// A file is an open file. Its seal guards the plaintext that a decrypter reads.
+// A file is an open file. Reads pass through its seal, a decrypter and its reader, in that order.
 type file struct {
 	*seal.Guarded
 	// reader delivers the bytes as they are stored.
@@ -43,7 +44,19 @@ func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
 	})
 }
 
-func (f *file) open(ctx context.Context, name string) error {
+// openPrefix opens the first bytes of a replicated file, which the caller knows it to have.
+func (s *Store) openPrefix(ctx context.Context, full string, size int64) (*file, error) {
+	f := &file{store: s, full: full}
+	if err := s.config.Policy.Do(ctx, func() error { return f.locate(ctx) }); err != nil {
+		return nil, err
+	}
+	f.info.Size, f.reader = size, s.transfers.Reader(full, size, f.openRange)
+	f.Guarded = seal.Guard(decrypter{f}, full, size)
+	return f, nil
+}
+
+// locate learns all that the NameNode and the key server know of the file.
+func (f *file) locate(ctx context.Context) error {
 	l, err := f.store.locate(ctx, f.full)
 	if err != nil {
 		return err
@@ -52,10 +65,16 @@ func (f *file) open(ctx context.Context, name string) error {
 	f.info = describe(f.full, l.status)
 	f.info.Growing = l.open
 	if f.info.Encrypted {
-		if f.cipher, err = f.store.cipher(ctx, l.status); err != nil {
-			return err
-		}
+		f.cipher, err = f.store.cipher(ctx, l.status.FileEncryptionInfo)
 	}
+	return err
+}
+
+func (f *file) open(ctx context.Context, name string) error {
+	if err := f.locate(ctx); err != nil {
+		return err
+	}
+	l := f.layout.Load()
 	if striped(l.status) {
 		return f.openStriped(ctx, name, l)
 	}
@@ -64,7 +83,7 @@ func (f *file) open(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	f.reader = f.store.streams.Reader(name, f.info.Size, f.openRange)
+	f.reader = f.store.transfers.Reader(name, f.info.Size, f.openRange)
 	return nil
 }
 
@@ -102,30 +121,18 @@ func (f *file) openOnWeb(ctx context.Context, name, reason string) (store.File, 
 
 // measureTail adds what a writer has flushed to the last block, which the NameNode does not hear of.
 func (f *file) measureTail(ctx context.Context, name string, last block) error {
-	var failure error
+	settings, err := f.store.currentSettings(ctx)
+	if err != nil {
+		return err
+	}
 	_, noWeb := f.store.web(ctx)
-	replicas := f.store.byHealth(last)
-	if len(replicas) == 0 && last.end > last.start {
-		return retry.Transient(errNoDataNode) // as after a restart of the NameNode
-	}
-	f.info.Size = max(f.info.Size, last.start)
-	for _, r := range replicas {
-		// A firewall that drops the request would make every Open wait.
-		if noWeb == nil && !f.store.ipcFailures.Last(r.addr).IsZero() {
-			failure = fmt.Errorf("DataNode %s failed lately", r.addr)
-			continue
-		}
-		length, err := f.store.visibleLength(ctx, last, r)
-		if err == nil {
-			f.info.Size = max(f.info.Size, last.start+length)
-			return nil
-		}
-		if !errors.Is(err, errNoReplica) {
-			failure = err
-		}
-	}
-	if failure == nil {
-		return nil // The writer has yet to send the block's first byte.
+	length, failure := f.store.datanodes.VisibleLength(ctx, settings, last.LocatedBlock, noWeb == nil)
+	switch {
+	case failure == nil:
+		f.info.Size = max(f.info.Size, last.Offset+length)
+		return nil
+	case errors.Is(failure, datanode.ErrNoReplica), errors.Is(failure, datanode.ErrNeedsRecovery):
+		return fmt.Errorf("cannot tell the length of a file that is open for writing: %w", failure)
 	}
 	other, err := f.openOnWeb(ctx, name, "the file is still being written and no DataNode tells its length")
 	if err != nil {
@@ -174,37 +181,51 @@ func (f *file) Blocks(context.Context) ([]store.Block, error) {
 			break
 		}
 		next := store.Block{Offset: off, Length: min(b.end, f.info.Size) - off, Hosts: []string{}}
-		for _, r := range b.replicas(true) {
-			next.Hosts = append(next.Hosts, r.host)
+		for _, node := range b.Locs {
+			next.Hosts = append(next.Hosts, node.ID.HostName)
 		}
 		blocks, off = append(blocks, next), off+next.Length
 	}
 	return blocks, nil
 }
 
-func (f *file) openRange(ctx context.Context, off, end int64) (ranges.Stream, int64, error) {
-	b, err := f.blockAt(ctx, off, f.store.lastFailure)
+func (f *file) openRange(ctx context.Context, off, end int64) (ranges.Transfer, int64, error) {
+	var replica datanode.Replica
+	b, err := f.blockAt(ctx, off, func(b block) time.Time {
+		replica = f.store.datanodes.Healthiest(b.LocatedBlock)
+		return replica.Failed
+	})
 	if err != nil {
 		return nil, 0, err
 	}
-	return f.store.readHealthiest(ctx, b, off, end)
+	return f.store.read(ctx, replica, off, min(end, b.end))
 }
 
-// blockAt returns the block that holds the byte at off. lastFailure tells when the best way to read a block
-// last failed. If that is since the NameNode was asked, it is asked again: blocks move, and their tokens expire.
-func (f *file) blockAt(ctx context.Context, off int64, lastFailure func(block) time.Time) (block, error) {
+// read returns a transfer of the bytes from off to end, and that end.
+func (s *Store) read(ctx context.Context, r datanode.Replica, off, end int64) (ranges.Transfer, int64, error) {
+	settings, err := s.currentSettings(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	transfer, err := s.datanodes.Read(settings, r, off, end)
+	return transfer, end, err
+}
+
+// blockAt returns the block that holds the byte at off. choose picks the DataNodes to read a block from, and tells
+// when they last failed. If that is since the NameNode was asked, it is asked again: blocks move, and tokens expire.
+func (f *file) blockAt(ctx context.Context, off int64, choose func(block) time.Time) (block, error) {
 	l := f.layout.Load()
-	if b, ok := l.at(off); ok && !lastFailure(b).After(l.fetched) {
+	if b, ok := l.at(off); ok && !choose(b).After(l.fetched) {
 		return b, nil
 	}
 	l, err := f.relocate(ctx, l)
 	if err != nil {
 		return block{}, err
 	}
-	if b, ok := l.at(off); ok && lastFailure(b).Before(lost) {
+	if b, ok := l.at(off); ok && choose(b).Before(datanode.Missing) {
 		return b, nil
 	}
-	return block{}, retry.Transient(errNoDataNode)
+	return block{}, datanode.ErrNoReplica
 }
 
 // relocate fetches the layout again, and follows the file if it was renamed.
@@ -212,7 +233,7 @@ func (f *file) relocate(ctx context.Context, old *layout) (*layout, error) {
 	f.store.settings.Store(nil)
 	paths := []string{f.full}
 	if !hadoop.InSnapshot(f.full) {
-		paths = append(paths, hadoop.InodePath(old.status.GetFileId()))
+		paths = append(paths, hadoop.InodePath(old.status.FileID))
 	}
 	failure := store.ErrChanged
 	for _, path := range paths {

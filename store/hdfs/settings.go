@@ -6,38 +6,29 @@ import (
 	"errors"
 	"fmt"
 
-	gohdfs "github.com/colinmarc/hdfs/v2"
-
+	"tuskfs/store/hdfs/datanode"
 	"tuskfs/store/internal/kms"
-	"tuskfs/store/internal/rpc"
+	"tuskfs/store/internal/wire"
 	"tuskfs/store/webhdfs"
 )
 
-// settings holds the replies to getServerDefaults and getDataEncryptionKey.
-// They are fetched again after a read fails everywhere, since the key expires.
-type settings struct {
-	defaults, transferKey rpc.Message
-}
-
-// Field numbers of FsServerDefaultsProto.
-const defaultsEncrypt, defaultsKeyProvider = 6, 9
-
-// encrypts reports whether the cluster has dfs.encrypt.data.transfer on.
-func (c *settings) encrypts() bool { return c.defaults.Bytes(replyResult).Uint(defaultsEncrypt) != 0 }
-
-func (s *Store) currentSettings(ctx context.Context) (c *settings, err error) {
-	if c = s.settings.Load(); c != nil {
-		return c, nil
+// currentSettings asks the NameNode once, and again after a failed transfer has cleared them, since their key expires.
+func (s *Store) currentSettings(ctx context.Context) (*datanode.Settings, error) {
+	if known := s.settings.Load(); known != nil {
+		return known, nil
 	}
-	c = new(settings)
-	if c.defaults, err = s.namenode.Call(ctx, "getServerDefaults", nil); err == nil && c.encrypts() {
-		c.transferKey, err = s.namenode.Call(ctx, "getDataEncryptionKey", nil)
+	var defaults wire.GetServerDefaultsResponse
+	var key wire.GetDataEncryptionKeyResponse
+	err := s.namenode.Call(ctx, "getServerDefaults", nil, &defaults)
+	if err == nil && defaults.ServerDefaults.EncryptDataTransfer {
+		err = s.namenode.Call(ctx, "getDataEncryptionKey", nil, &key)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s.settings.Store(c)
-	return c, nil
+	settings := &datanode.Settings{FSServerDefaults: defaults.ServerDefaults, Key: key.DataEncryptionKey}
+	s.settings.Store(settings)
+	return settings, nil
 }
 
 // web returns the WebHDFS store, unless using it would strip the data of the protection that the cluster asks for.
@@ -49,27 +40,23 @@ func (s *Store) web(ctx context.Context) (*webhdfs.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.encrypts() && !s.config.Web.UsesTLS() {
+	if c.EncryptDataTransfer && !s.config.Web.UsesTLS() {
 		return nil, webhdfs.ErrUnprotected
 	}
 	return s.config.Web, nil
 }
 
-// Values of FileEncryptionInfoProto.
-const suiteAESCTR, protocolZones = 2, 2
-
 // cipher asks the key server for the key of a file in an encryption zone.
-func (s *Store) cipher(ctx context.Context, status *gohdfs.FileStatus) (*kms.Cipher, error) {
-	info := status.GetFileEncryptionInfo()
-	if info.GetSuite() != suiteAESCTR || info.GetCryptoProtocolVersion() != protocolZones {
+func (s *Store) cipher(ctx context.Context, info *wire.FileEncryptionInfo) (*kms.Cipher, error) {
+	if info == nil || info.Suite != wire.SuiteAESCTR || info.CryptoProtocolVersion != wire.ProtocolZones {
 		return nil, fmt.Errorf("%w: the file is not encrypted with AES", errors.ErrUnsupported)
 	}
 	c, err := s.currentSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	provider := cmp.Or(c.defaults.Bytes(replyResult).Text(defaultsKeyProvider), s.config.KeyProvider)
+	provider := cmp.Or(c.KeyProviderURI, s.config.KeyProvider)
 	return s.config.KMS.Decrypt(ctx, provider, kms.EncryptedKey{
-		Name: info.GetKeyName(), Version: info.GetEzKeyVersionName(), Material: info.GetKey(), IV: info.GetIv(),
+		Name: info.KeyName, Version: info.EZKeyVersionName, Material: info.Key, IV: info.IV,
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"tuskfs/store"
-	"tuskfs/store/internal/rpc"
+	"tuskfs/store/internal/wire"
 )
 
 const (
@@ -32,19 +32,22 @@ type walker struct {
 	walk *walk // the latest
 }
 
+// A walk is one pass over a folder.
 type walk struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	idle   *time.Timer
 
 	dir, last string
-	streak    int
+	// streak counts the files that have been read in order.
+	streak int
 	// coming holds the files listed after the last one read.
 	coming []*comingFile
 	// listing is set while more are being listed, or none are left.
 	listing bool
 }
 
+// A comingFile is a small file that the walk has yet to reach.
 type comingFile struct {
 	info  store.Info
 	block block
@@ -54,7 +57,7 @@ type comingFile struct {
 
 // onlyBlock returns the block of a small file that is whole and stored in the plain way.
 func (l *layout) onlyBlock() (block, bool) {
-	if len(l.blocks) != 1 || l.open || l.status.GetLength() > smallFile || striped(l.status) {
+	if len(l.blocks) != 1 || l.open || l.status.Length > smallFile || striped(l.status) {
 		return block{}, false
 	}
 	return l.blocks[0], true
@@ -67,7 +70,7 @@ func (w *walker) visit(ctx context.Context, f *file) []byte {
 		return nil
 	}
 	found, done := w.step(f)
-	if done == nil || !slices.Equal(found.block.located.Bytes(blockExtended), b.located.Bytes(blockExtended)) {
+	if done == nil || found.block.Block != b.Block {
 		return nil
 	}
 	select {
@@ -78,7 +81,7 @@ func (w *walker) visit(ctx context.Context, f *file) []byte {
 	}
 }
 
-// step moves the walk on to f. It returns f's entry, and the end of its fetch if there is one.
+// step moves the walk on to f. It returns f's entry and, if f is being fetched, a channel that is closed after that.
 func (w *walker) step(f *file) (found *comingFile, done chan struct{}) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -135,28 +138,31 @@ func (w *walker) drop() {
 // list adds the small files of the next page. After a failure the walk goes on without.
 func (w *walker) list(k *walk, after string) {
 	page, err := w.store.listPage(k.ctx, path.Clean(k.dir), after, true)
+	if err != nil {
+		return
+	}
 	var files []*comingFile
-	for entry := range page.All(listingEntries) {
-		if c := newComingFile(k.dir, entry); c != nil {
+	for i := range page.PartialListing {
+		if c := newComingFile(k.dir, &page.PartialListing[i]); c != nil {
 			files = append(files, c)
 		}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	k.coming = append(k.coming, files...)
-	k.listing = err != nil || len(files) == 0 || page.Uint(listingRemaining) == 0
+	k.listing = len(files) == 0 || page.RemainingEntries == 0
 }
 
-func newComingFile(dir string, entry rpc.Message) *comingFile {
-	l, err := newLayout(entry.Without(statusLocations), entry.Bytes(statusLocations), time.Now())
-	if err != nil {
+// newComingFile returns nil unless the status is that of a small file.
+func newComingFile(dir string, status *wire.HDFSFileStatus) *comingFile {
+	if status.Locations == nil {
 		return nil
 	}
-	b, small := l.onlyBlock()
+	b, small := newLayout(status, status.Locations, time.Now()).onlyBlock()
 	if !small {
 		return nil
 	}
-	return &comingFile{info: describe(dir+string(l.status.GetPath()), l.status), block: b}
+	return &comingFile{info: describe(dir+status.Path, status), block: b}
 }
 
 // fetchAhead starts on the next files. A listing checks no file's permission, so it keeps to those that
@@ -174,13 +180,13 @@ func (w *walker) fetchAhead(k *walk, read store.Info) {
 // fetch tries one replica once. The reader meets any failure for itself, and retries.
 func (w *walker) fetch(ctx context.Context, c *comingFile) {
 	defer close(c.done)
-	stream, _, err := w.store.readHealthiest(ctx, c.block, 0, c.block.end)
+	transfer, _, err := w.store.read(ctx, w.store.datanodes.Healthiest(c.block.LocatedBlock), 0, c.block.end)
 	if err != nil {
 		return
 	}
-	defer stream.Close()
+	defer transfer.Close()
 	data := make([]byte, c.block.end)
-	if n, _ := stream.Read(ctx, data); n == len(data) {
+	if n, _ := transfer.Read(ctx, data); n == len(data) {
 		c.data = data
 	}
 }

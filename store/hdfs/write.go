@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"path"
 	"syscall"
 	"time"
 
 	"tuskfs/store"
-	"tuskfs/store/internal/rpc"
+	"tuskfs/store/internal/wire"
 )
 
 var _ store.Writable = (*Store)(nil)
@@ -41,21 +40,7 @@ func (s *Store) change(op, name string, do func(full string) error) error {
 	return nil
 }
 
-// call makes a call whose reply says nothing.
-func (s *Store) call(ctx context.Context, method string, request rpc.Message) error {
-	_, err := s.namenode.Call(ctx, method, request)
-	return err
-}
-
-// ask makes a call whose reply says yes or no.
-func (s *Store) ask(ctx context.Context, method string, request rpc.Message) (bool, error) {
-	reply, err := s.namenode.Call(ctx, method, request)
-	return reply.Uint(replyResult) != 0, err
-}
-
-func permission(mode fs.FileMode) rpc.Message {
-	return rpc.Message(nil).WithUint(1, uint64(store.Bits(mode)))
-}
+func permission(mode fs.FileMode) wire.FSPermission { return wire.FSPermission{Perm: store.Bits(mode)} }
 
 // CheckName implements store.Writable.
 func (s *Store) CheckName(name string) error {
@@ -72,9 +57,8 @@ func (s *Store) CheckName(name string) error {
 
 // CheckWrite implements store.Writable.
 func (s *Store) CheckWrite(ctx context.Context, name string) error {
-	const action, write = 2, 2 // CheckAccessRequestProto
 	return s.change("write", name, func(full string) error {
-		return s.call(ctx, "checkAccess", pathRequest(full).WithUint(action, write))
+		return s.call(ctx, "checkAccess", wire.CheckAccessRequest{Path: full, Mode: 0o2})
 	})
 }
 
@@ -86,9 +70,9 @@ func (s *Store) Mkdir(ctx context.Context, name string, perm store.Perm) error {
 }
 
 func (s *Store) mkdirs(ctx context.Context, full string, perm store.Perm, withParents bool) error {
-	const masked, parents, unmasked = 2, 3, 4 // MkdirsRequestProto
-	return s.call(ctx, "mkdirs", pathRequest(full).WithBytes(masked, permission(perm.Masked())).
-		WithBool(parents, withParents).WithBytes(unmasked, permission(perm.Mode)))
+	return s.call(ctx, "mkdirs", wire.MkdirsRequest{
+		Src: full, Masked: permission(perm.Masked()), Unmasked: new(permission(perm.Mode)), CreateParent: withParents,
+	})
 }
 
 // Umask implements store.Writable.
@@ -101,19 +85,15 @@ func (s *Store) Rename(ctx context.Context, from, to string, replace bool) error
 		if !ok {
 			return errName
 		}
-		return s.rename(ctx, full, target, renameOptions{replace: replace})
+		return s.rename(ctx, wire.Rename2Request{Src: full, Dst: target, OverwriteDest: replace})
 	})
 }
 
-type renameOptions struct{ replace, toTrash bool }
-
-func (s *Store) rename(ctx context.Context, from, to string, o renameOptions) error {
-	const target, replace, toTrash = 2, 3, 4 // Rename2RequestProto
-	if err := s.checkRename(ctx, from, to, o.replace); err != nil {
+func (s *Store) rename(ctx context.Context, request wire.Rename2Request) error {
+	if err := s.checkRename(ctx, request.Src, request.Dst, request.OverwriteDest); err != nil {
 		return err
 	}
-	return s.call(ctx, "rename2",
-		pathRequest(from).WithString(target, to).WithBool(replace, o.replace).WithBool(toTrash, o.toTrash))
+	return s.call(ctx, "rename2", request)
 }
 
 // Remove implements store.Writable.
@@ -122,12 +102,11 @@ func (s *Store) Remove(ctx context.Context, name string) error {
 }
 
 func (s *Store) remove(ctx context.Context, full string) error {
-	const recursive = 2 // DeleteRequestProto
 	if err := s.checkRemove(ctx, full); err != nil {
 		return err
 	}
-	found, err := s.ask(ctx, "delete", pathRequest(full).WithBool(recursive, false))
-	if err == nil && !found {
+	existed, err := s.ask(ctx, "delete", wire.DeleteRequest{Src: full})
+	if err == nil && !existed {
 		return syscall.ENOENT
 	}
 	return err
@@ -150,41 +129,35 @@ func (s *Store) Change(ctx context.Context, name string, c store.Change) error {
 }
 
 func (s *Store) setOwner(ctx context.Context, full, owner, group string) error {
-	const ownerField, groupField = 2, 3 // SetOwnerRequestProto
-	request := pathRequest(full)
-	if owner != "" {
-		request = request.WithString(ownerField, owner)
-	}
-	if group != "" {
-		request = request.WithString(groupField, group)
-	}
-	return s.call(ctx, "setOwner", request)
+	return s.call(ctx, "setOwner", wire.SetOwnerRequest{Src: full, UserName: owner, GroupName: group})
 }
 
 func (s *Store) setMode(ctx context.Context, full string, mode fs.FileMode) error {
-	return s.call(ctx, "setPermission", pathRequest(full).WithBytes(2, permission(mode)))
+	return s.call(ctx, "setPermission", wire.SetPermissionRequest{Src: full, Permission: permission(mode)})
 }
 
 // setTimes works on the user's own read-only files too, as on Unix. HDFS asks for the right to write.
 func (s *Store) setTimes(ctx context.Context, full string, c store.Change) error {
-	const modified, accessed = 2, 3 // SetTimesRequestProto
-	request := pathRequest(full).WithUint(modified, millis(c.ModTime)).WithUint(accessed, millis(c.AccessTime))
+	request := wire.SetTimesRequest{Src: full, MTime: millis(c.ModTime), ATime: millis(c.AccessTime)}
 	refusal := s.call(ctx, "setTimes", request)
 	if !errors.Is(refusal, syscall.EACCES) {
 		return refusal
 	}
 	status, err := s.status(ctx, full)
-	mode := store.Mode(status.GetPermission().GetPerm())
-	if err != nil || mode&0o200 != 0 || s.setMode(ctx, full, mode|0o200) != nil {
+	if err != nil {
+		return refusal
+	}
+	mode := store.Mode(status.Permission.Perm)
+	if mode&0o200 != 0 || s.setMode(ctx, full, mode|0o200) != nil {
 		return refusal
 	}
 	return cmp.Or(s.call(ctx, "setTimes", request), s.setMode(ctx, full, mode))
 }
 
 // millis spells the zero time as -1, which leaves a time as it is. HDFS has no times before 1970.
-func millis(t time.Time) uint64 {
+func millis(t time.Time) int64 {
 	if t.IsZero() {
-		return math.MaxUint64
+		return -1
 	}
-	return uint64(max(t.UnixMilli(), 0))
+	return max(t.UnixMilli(), 0)
 }

@@ -7,17 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"syscall"
 
 	"tuskfs/store"
-	"tuskfs/store/internal/rpc"
+	"tuskfs/store/internal/wire"
 )
 
 // traits are what a file passes on to the one that replaces it.
 type traits struct {
 	store.Info
-	// acl holds the entries that the mode does not, in an AclStatusProto.
-	acl rpc.Message
+	// acl holds the entries that the mode does not.
+	acl []wire.ACLEntry
 }
 
 // An upload is a new file.
@@ -59,38 +60,34 @@ func (s *Store) traitsOf(ctx context.Context, full string) (t traits, err error)
 		t.Replication = 0 // It says 1, which would be no protection in a plain folder.
 	}
 	if t.HasACL {
-		t.acl, err = s.find(ctx, "getAclStatus", pathRequest(full))
+		var response wire.GetACLStatusResponse
+		err = s.namenode.Call(ctx, "getAclStatus", wire.GetACLStatusRequest{Src: full}, &response)
+		t.acl = response.Result.Entries
 	}
 	return t, err
 }
 
 // create gives the file the traits of a model, unless t is zero.
 func (s *Store) create(ctx context.Context, full string, perm store.Perm, t traits) (*upload, error) {
-	const (
-		masked, client, flags, parents, replication, blockSize, crypto = 2, 3, 4, 5, 6, 7, 8 // CreateRequestProto
-		unmasked                                                       = 9
-		flagCreate                                                     = 1
-		defaultsBlockSize, defaultsReplication                         = 1, 4
-	)
-	w, err := s.newWriter(ctx, full, "tuskfs-"+rand.Text())
+	defaults, err := s.currentSettings(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defaults, own := w.settings.defaults.Bytes(replyResult), s.config.Write
-	request := pathRequest(full).WithBytes(masked, permission(perm.Masked())).WithBytes(unmasked, permission(perm.Mode)).
-		WithString(client, w.client).WithUint(flags, flagCreate).
-		WithUint(replication, cmp.Or(uint64(t.Replication), own.Replication, defaults.Uint(defaultsReplication))).
-		WithUint(blockSize, cmp.Or(uint64(t.BlockSize), own.BlockSize, defaults.Uint(defaultsBlockSize))).
-		WithUint(crypto, protocolZones)
-	var status rpc.Message
-	if err := s.makeEntry(ctx, full, func(withParents bool) (err error) {
-		status, err = s.find(ctx, "create", request.WithBool(parents, withParents))
-		return err
+	request := wire.CreateRequest{
+		Src: full, Masked: permission(perm.Masked()), Unmasked: new(permission(perm.Mode)),
+		ClientName: "tuskfs-" + rand.Text(), CreateFlag: wire.FlagCreate, CryptoProtocolVersion: []int{wire.ProtocolZones},
+		Replication: cmp.Or(t.Replication, int(s.config.Write.Replication), defaults.Replication),
+		BlockSize:   cmp.Or(t.BlockSize, int64(s.config.Write.BlockSize), defaults.BlockSize),
+	}
+	var created wire.CreateResponse
+	if err := s.makeEntry(ctx, full, func(withParents bool) error {
+		request.CreateParent = withParents
+		return s.namenode.Call(ctx, "create", request, &created)
 	}); err != nil {
 		return nil, err
 	}
-	u := &upload{writer: w}
-	if err := u.prepare(ctx, status, t); err != nil {
+	u := &upload{writer: &writer{store: s, full: full, client: request.ClientName}}
+	if err := u.prepare(ctx, &created.FS, t); err != nil {
 		u.Close()
 		_ = s.remove(context.WithoutCancel(ctx), full) // The first error is the one to tell.
 		return nil, err
@@ -99,7 +96,7 @@ func (s *Store) create(ctx context.Context, full string, perm store.Perm, t trai
 }
 
 // prepare makes sure that the new file can be written, and gives it the traits of its model, if it has one.
-func (u *upload) prepare(ctx context.Context, status rpc.Message, t traits) error {
+func (u *upload) prepare(ctx context.Context, status *wire.HDFSFileStatus, t traits) error {
 	if err := u.begin(ctx, status); err != nil {
 		return err
 	}
@@ -126,7 +123,7 @@ func (u *upload) imitate(ctx context.Context, t traits) (err error) {
 		}
 	}
 	if info.HasACL || t.HasACL {
-		err = s.call(ctx, "setAcl", t.aclRequest(u.full))
+		err = s.call(ctx, "setAcl", wire.SetACLRequest{Src: u.full, ACLSpec: t.wholeACL()})
 	}
 	if err == nil && info.Mode != t.Mode {
 		err = s.setMode(ctx, u.full, t.Mode)
@@ -143,22 +140,17 @@ func (u *upload) imitate(ctx context.Context, t traits) (err error) {
 	return err
 }
 
-// aclRequest spells out the whole ACL. The mode's group bits are its mask, or else its entry for the group.
-func (t traits) aclRequest(full string) rpc.Message {
-	const (
-		statusEntries, requestEntries = 4, 2
-		kind, scope, rights           = 1, 2, 3 // AclEntryProto
-		user, group, mask, other      = 0, 1, 2, 3
-	)
-	request, middle := pathRequest(full), uint64(group)
-	for entry := range t.acl.All(statusEntries) {
-		request, middle = request.WithBytes(requestEntries, entry), mask
+// wholeACL adds the entries that the mode holds. Its group bits are the mask, or else the entry for the group.
+func (t traits) wholeACL() []wire.ACLEntry {
+	middle := wire.ACLGroup
+	if len(t.acl) > 0 {
+		middle = wire.ACLMask
 	}
-	for i, who := range []uint64{other, middle, user} {
-		entry := rpc.Message(nil).WithUint(kind, who).WithUint(scope, 0).WithUint(rights, uint64(t.Mode>>(3*i)&7))
-		request = request.WithBytes(requestEntries, entry)
+	entries := slices.Clone(t.acl)
+	for i, class := range []int{wire.ACLOther, middle, wire.ACLUser} {
+		entries = append(entries, wire.ACLEntry{Type: class, Permissions: int(t.Mode >> (3 * i) & 7)})
 	}
-	return request
+	return entries
 }
 
 func (u *upload) Info() store.Info { return u.info }
@@ -172,7 +164,7 @@ func (u *upload) Send(ctx context.Context, name string, content io.ReaderAt) err
 	})
 }
 
-// sendStriped has a DataNode do the erasure coding. WebHDFS can only make a new file, which takes this one's place.
+// sendStriped has a DataNode do the erasure coding. WebHDFS can only make a new file, which replaces this one.
 func (u *upload) sendStriped(ctx context.Context, name string, content io.ReaderAt) error {
 	s := u.store
 	t, err := s.traitsOf(ctx, u.full)
@@ -180,12 +172,15 @@ func (u *upload) sendStriped(ctx context.Context, name string, content io.Reader
 		return err
 	}
 	// The file gets its traits back even after a failure, since it may be the model for another try.
-	failure := s.config.Web.Overwrite(ctx, name, t.BlockSize, content)
+	sync := store.WantsSync(content)
+	failure := s.config.Web.Overwrite(ctx, name, t.BlockSize, content, sync)
 	status, err := s.status(ctx, u.full)
 	if err == nil {
-		u.info = describe(u.full, status)
+		if u.info = describe(u.full, status); status.Length > 0 {
+			s.unsynced.note(status.FileID, 0, sync)
+		}
 		if err = u.imitate(ctx, t); err != nil {
-			_ = s.remove(ctx, u.full) // It must be no model now.
+			_ = s.remove(ctx, u.full) // With the wrong traits, it must not be the model for another try.
 		}
 	}
 	return cmp.Or(failure, err)

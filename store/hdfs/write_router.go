@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"tuskfs/store"
+	"tuskfs/store/internal/wire"
 )
 
 // isRouter tells whether the server is a Router. None gives out a key for data transfer, as each subcluster has its own.
@@ -44,9 +45,9 @@ func (s *Store) checkRename(ctx context.Context, from, to string, replace bool) 
 		return err
 	case !replace:
 		return syscall.EEXIST
-	case moved.GetFileType() != target.GetFileType():
+	case moved.FileType != target.FileType:
 		return syscall.EISDIR
-	case target.GetFileType() == typeDir:
+	case target.FileType == wire.TypeDir:
 		return s.checkEmpty(ctx, to)
 	}
 	if pool := s.blockPool(ctx, to); pool == "" || pool != s.blockPool(ctx, from) {
@@ -68,21 +69,20 @@ func (s *Store) checkEmpty(ctx context.Context, full string) error {
 	page, err := s.listPage(ctx, full, "", false)
 	if errors.Is(err, syscall.EACCES) {
 		return nil // A folder that may not be listed can still be removed.
-	} else if first := page.Bytes(listingEntries); err != nil || first == nil {
-		return err
 	}
-	entry, err := parseStatus(page.Bytes(listingEntries))
-	if err == nil && len(entry.GetPath()) > 0 { // The listing of a file is the file itself, without a name.
-		return syscall.ENOTEMPTY
+	if err == nil && len(page.PartialListing) > 0 && page.PartialListing[0].Path != "" {
+		return syscall.ENOTEMPTY // A file is listed too, but without a name.
 	}
 	return err
 }
 
 // blockPool names the subcluster that has a file. It gives "" for a file that is empty or cannot be read.
 func (s *Store) blockPool(ctx context.Context, full string) string {
-	const extendedPool = 1
-	blocks, _ := s.find(ctx, "getBlockLocations", pathRequest(full).WithUint(locateOffset, 0).WithUint(locateLength, 1))
-	return blocks.Bytes(blocksList).Bytes(blockExtended).Text(extendedPool)
+	list, err := s.blocks(ctx, full, 1)
+	if err != nil || len(list.Blocks) == 0 {
+		return ""
+	}
+	return list.Blocks[0].Block.PoolID
 }
 
 // spreadFolder may get a folder of the trash made in one more subcluster. A Router does not make a folder

@@ -11,9 +11,8 @@ import (
 	"syscall"
 	"time"
 
-	gohdfs "github.com/colinmarc/hdfs/v2"
-
 	"tuskfs/store"
+	"tuskfs/store/internal/wire"
 )
 
 // trashTries bounds the names that are tried for one file in the trash.
@@ -28,7 +27,7 @@ func (s *Store) Trash(ctx context.Context, name string) error {
 		if err != nil {
 			return err
 		}
-		if status.GetFileType() == typeDir {
+		if status.FileType == wire.TypeDir {
 			return syscall.EISDIR
 		}
 		root, err := s.trashRoot(ctx, full, status)
@@ -46,25 +45,29 @@ func (s *Store) Trash(ctx context.Context, name string) error {
 }
 
 // trashRoot returns the user's trash for a file, or "" if there is none. Each encryption zone has its own.
-func (s *Store) trashRoot(ctx context.Context, full string, status *gohdfs.FileStatus) (string, error) {
-	const defaultsTrashInterval, zonePath = 7, 2
+func (s *Store) trashRoot(ctx context.Context, full string, status *wire.HDFSFileStatus) (string, error) {
 	c, err := s.currentSettings(ctx)
-	if err != nil || !s.config.Write.Trash && c.defaults.Bytes(replyResult).Uint(defaultsTrashInterval) == 0 {
+	if err != nil || !s.config.Write.Trash && c.TrashInterval == 0 {
 		return "", err
 	}
 	user, _, _ := strings.Cut(strings.ReplaceAll(s.config.User, "@", "/"), "/") // a principal's short name
-	if status.GetFileEncryptionInfo() == nil {
+	if status.FileEncryptionInfo == nil {
 		return path.Join(cmp.Or(s.config.Write.Homes, "/user"), user, ".Trash"), nil
 	}
-	zone, err := s.find(ctx, "getEZForPath", pathRequest(full))
-	return path.Join(zone.Text(zonePath), ".Trash", user), err
+	var response wire.GetEZForPathResponse
+	err = s.namenode.Call(ctx, "getEZForPath", wire.GetEZForPathRequest{Src: full}, &response)
+	zone, err := found(response.Zone, err)
+	if err != nil {
+		return "", err
+	}
+	return path.Join(zone.Path, ".Trash", user), nil
 }
 
 // moveToTrash gets round a name that is taken as Hadoop does, by adding the time to it.
 func (s *Store) moveToTrash(ctx context.Context, full, wanted string) (err error) {
 	dir, base := path.Dir(wanted), path.Base(wanted)
 	for try := range int64(trashTries) {
-		err = s.rename(ctx, full, path.Join(dir, base), renameOptions{toTrash: true})
+		err = s.rename(ctx, wire.Rename2Request{Src: full, Dst: path.Join(dir, base), MoveToTrash: true})
 		stamp := strconv.FormatInt(time.Now().UnixMilli()+try, 10)
 		switch {
 		case errors.Is(err, syscall.EEXIST):

@@ -105,17 +105,20 @@ func imitate(f *os.File, model string) error {
 func (u *upload) Info() store.Info { return u.info }
 
 func (u *upload) Send(ctx context.Context, name string, content io.ReaderAt) error {
-	return u.store.change(ctx, "write", name, func(string) error { return fill(u.os, content, 0) })
+	return u.store.change(ctx, "write", name, func(string) error {
+		_, err := fill(u.os, content, 0)
+		return err
+	})
 }
 
 func (u *upload) Close() { _ = u.os.Close() } // Send has synced it.
 
-// fill writes the content from off on to the end of f, and makes it last.
-func fill(f *os.File, content io.ReaderAt, off int64) error {
-	if _, err := io.Copy(f, io.NewSectionReader(content, off, math.MaxInt64-off)); err != nil {
-		return err
+// fill writes the content from off on to the end of f, and forces it to disk.
+func fill(f *os.File, content io.ReaderAt, off int64) (written int64, err error) {
+	if written, err = io.Copy(f, io.NewSectionReader(content, off, math.MaxInt64-off)); err != nil {
+		return written, err
 	}
-	return f.Sync()
+	return written, f.Sync()
 }
 
 func (s *folder) Append(ctx context.Context, name string, base store.Addition, content io.ReaderAt) error {
@@ -129,7 +132,9 @@ func (s *folder) Append(ctx context.Context, name string, base store.Addition, c
 			return err
 		}
 		defer f.Close()
-		if err = fill(f, content, base.Size); err != nil {
+		written, err := fill(f, content, base.Size)
+		// Bytes that another program has appended meanwhile must stay.
+		if now, failure := f.Stat(); err != nil && failure == nil && now.Size() == base.Size+written {
 			_ = f.Truncate(base.Size) // The first error is the one to tell.
 		}
 		return err
@@ -137,7 +142,21 @@ func (s *folder) Append(ctx context.Context, name string, base store.Addition, c
 }
 
 // Revert does nothing: Append undoes its own failures, and nothing marks a file whose writer has crashed.
-func (s *folder) Revert(context.Context, string, store.Addition) error { return nil }
+func (s *folder) Revert(context.Context, string, store.Addition, io.ReaderAt) error { return nil }
+
+// Sync has only the file's name left to force to disk, since fill has synced its bytes.
+func (s *folder) Sync(ctx context.Context, name string, _ store.Addition) error {
+	return s.change(ctx, "sync", name, func(local string) error {
+		dir, err := os.Open(path.Dir(local))
+		if errors.Is(err, fs.ErrPermission) {
+			return nil // A folder that may not be listed cannot be synced by any program.
+		} else if err != nil {
+			return err
+		}
+		defer dir.Close()
+		return dir.Sync()
+	})
+}
 
 func (s *folder) CheckName(name string) error {
 	if len(path.Base(name)) > store.MaxName {

@@ -73,7 +73,7 @@ func testAppend(t *testing.T, s store.Writable) {
 	base := first
 	for _, size := range []int{1, 2, 512, 700, 5000, 256 << 10, 256<<10 + 1, len(data)} {
 		check(t, s.Append(t.Context(), "/f", base, bytes.NewReader(data[:size])))
-		check(t, s.Revert(t.Context(), "/f", base))
+		check(t, s.Revert(t.Context(), "/f", base, bytes.NewReader(data[:size])))
 		if info := Holds(t, s, "/f", data[:size]).Info(); info.ID != first.ID || info.Growing {
 			t.Fatalf("after an append up to %d: %+v", size, info)
 		}

@@ -69,7 +69,7 @@ func (s *Store) open(ctx context.Context, name string, stored bool) (store.File,
 			}
 			return err
 		})
-		f.Guarded = seal.Guard(s.streams.Reader(name, f.info.Size, f.openRange), name, f.info.Size)
+		f.Guarded = seal.Guard(s.transfers.Reader(name, f.info.Size, f.openRange), name, f.info.Size)
 		return f, err
 	})
 }

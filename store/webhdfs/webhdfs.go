@@ -32,7 +32,7 @@ type Store struct {
 	client    *web.Client
 	root      hadoop.Root
 	namenodes *retry.Group
-	streams   *ranges.Pool
+	transfers *ranges.Pool
 	failures  retry.Failures // of DataNodes, by the address of their web server
 }
 
@@ -43,7 +43,7 @@ func New(client *web.Client, servers []string, root string) *Store {
 		client:    client,
 		root:      hadoop.Root(root),
 		namenodes: &retry.Group{Policy: client.Policy, Kind: "WebHDFS", Servers: servers},
-		streams:   ranges.NewPool(client.Policy),
+		transfers: ranges.NewPool(client.Policy),
 	}
 }
 
@@ -112,7 +112,7 @@ func (s *Store) Usage(ctx context.Context) (store.Usage, error) {
 
 // Close implements store.Store.
 func (s *Store) Close() error {
-	s.streams.Close()
+	s.transfers.Close()
 	s.client.Close()
 	return nil
 }

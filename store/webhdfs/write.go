@@ -13,9 +13,9 @@ import (
 	"tuskfs/store/internal/web"
 )
 
-// Overwrite puts a new file, for its owner alone, in the place of the one at name. It is not atomic.
-// It serves the native store in erasure-coded folders; this store is no store.Writable.
-func (s *Store) Overwrite(ctx context.Context, name string, blockSize int64, content io.ReaderAt) error {
+// Overwrite replaces the file at name with a new one, for its owner alone. It is not atomic. With sync, DataNodes force
+// each block to disk. It serves the native store in erasure-coded folders; this store is not a store.Writable.
+func (s *Store) Overwrite(ctx context.Context, name string, blockSize int64, content io.ReaderAt, sync bool) error {
 	full, ok := s.root.Resolve(name)
 	if !ok {
 		return syscall.EINVAL
@@ -23,6 +23,9 @@ func (s *Store) Overwrite(ctx context.Context, name string, blockSize int64, con
 	params := url.Values{
 		"overwrite": {"true"}, "createparent": {"false"}, "permission": {"600"},
 		"blocksize": {strconv.FormatInt(blockSize, 10)},
+	}
+	if sync {
+		params.Set("createflag", "create,sync_block")
 	}
 	return s.namenodes.Do(ctx, func(ctx context.Context, server string) error {
 		redirect, err := s.client.Do(ctx, request(server, http.MethodPut, "CREATE", full, params))

@@ -1,7 +1,7 @@
 // Package rpc carries calls to the active NameNode of a name service.
 //
 // The HDFS library's own transport has one call in flight, cannot be cancelled, does not retry and leaves requests
-// unprotected. This one takes its place: Bridge connects a library client to it.
+// unprotected. This one makes all calls to the NameNode instead.
 package rpc
 
 import (
@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"math"
 	"net"
 	"sync/atomic"
@@ -19,6 +20,7 @@ import (
 	"tuskfs/store/internal/link"
 	"tuskfs/store/internal/pool"
 	"tuskfs/store/internal/retry"
+	"tuskfs/store/internal/wire"
 )
 
 const (
@@ -64,32 +66,35 @@ func New(config Config) *Client {
 }
 
 // Call calls a method of ClientProtocol, and outlasts failovers and restarts. A change is made at most once.
-func (c *Client) Call(ctx context.Context, method string, request Message) (reply Message, err error) {
-	err = c.group.Do(ctx, c.try(method, request, &reply))
-	return reply, err
+// The request is a message of package wire, and response points to one. Either is nil if it says nothing.
+func (c *Client) Call(ctx context.Context, method string, request, response any) error {
+	return c.group.Do(ctx, c.try(method, request, response))
 }
 
 // Probe is Call for first contact. It fails promptly if no NameNode is there.
-func (c *Client) Probe(ctx context.Context, method string, request Message) (reply Message, err error) {
-	err = c.group.Probe(ctx, c.try(method, request, &reply))
-	return reply, err
+func (c *Client) Probe(ctx context.Context, method string, request, response any) error {
+	return c.group.Probe(ctx, c.try(method, request, response))
 }
 
 // Close closes the connections.
 func (c *Client) Close() { c.idle.Close() }
 
 // try returns the function that makes one call, as often as it takes.
-func (c *Client) try(method string, request Message, reply *Message) func(context.Context, string) error {
-	id := callID{client: c.id, number: c.calls.Add(1) & math.MaxInt32}
-	name := Message(nil).WithString(methodName, method).WithString(methodProtocol, clientProtocol).
-		WithUint(methodVersion, 1)
+func (c *Client) try(method string, request, response any) func(context.Context, string) error {
+	h := header(c.id, c.calls.Add(1)&math.MaxInt32, 0)
+	name := wire.RequestHeader{MethodName: method, DeclaringClassProtocolName: clientProtocol, ClientProtocolVersion: 1}
 	return func(ctx context.Context, addr string) error {
-		call := packet(id.header(), name, request)
-		id.retries++
-		return c.withConn(ctx, addr, func(conn *conn) (err error) {
-			*reply, err = conn.roundTrip(call, id.number)
+		call := wire.Frame(h, name, request)
+		h.RetryCount++
+		var body []byte
+		err := c.withConn(ctx, addr, func(conn *conn) (err error) {
+			body, err = conn.roundTrip(call, h.CallID)
 			return err
 		})
+		if err == nil && wire.Decode(body, response) != nil {
+			return fmt.Errorf("the NameNode's reply to %s is damaged", method)
+		}
+		return err
 	}
 }
 
@@ -136,19 +141,19 @@ type conn struct {
 
 // greet logs in.
 func (c *conn) greet(ctx context.Context, addr string, config *Config) error {
-	greeting := Message(nil).WithString(contextProtocol, clientProtocol)
+	greeting := wire.IPCConnectionContext{Protocol: clientProtocol}
 	if config.Login == nil {
-		if _, err := c.Write([]byte(preamble + authNone)); err != nil {
+		if _, err := c.Write([]byte(wire.Preamble + wire.AuthNone)); err != nil {
 			return err
 		}
-		greeting = greeting.WithBytes(contextUser, Message(nil).WithString(userEffective, config.User))
+		greeting.UserInfo = &wire.UserInformation{EffectiveUser: config.User}
 	} else if err := c.authenticate(ctx, addr, config); err != nil {
 		return err
 	}
-	return c.send(packet(callID{c.clientID, contextCallID, -1}.header(), greeting))
+	return c.send(wire.Frame(header(c.clientID, contextCallID, -1), greeting))
 }
 
-func (c *conn) roundTrip(call []byte, number int32) (Message, error) {
+func (c *conn) roundTrip(call []byte, number int32) ([]byte, error) {
 	if err := c.send(call); err != nil {
 		return nil, err
 	}

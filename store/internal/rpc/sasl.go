@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"tuskfs/store/internal/kerberos"
+	"tuskfs/store/internal/wire"
 )
 
 // A Protection is a level of hadoop.rpc.protection. Its value is its bit in RFC 4752.
@@ -27,44 +28,36 @@ func (p Protection) String() string {
 	return map[Protection]string{Authentication: "authentication", Integrity: "integrity", Privacy: "privacy"}[p]
 }
 
-// Field numbers and states of RpcSaslProto.
-const (
-	saslState, saslToken, saslAuths             = 2, 3, 4
-	authMethod, authService, authHost           = 1, 3, 4
-	stateSuccess, stateNegotiate, stateInitiate = 0, 1, 2
-	stateResponse, stateWrap                    = 4, 5
-)
-
 // authenticate runs SASL's GSSAPI mechanism (RFC 4752).
 func (c *conn) authenticate(ctx context.Context, addr string, config *Config) error {
-	if _, err := c.Write([]byte(preamble + authSASL)); err != nil {
+	if _, err := c.Write([]byte(wire.Preamble + wire.AuthSASL)); err != nil {
 		return err
 	}
-	offer, err := c.roundTrip(c.saslPacket(stateNegotiate, nil, nil), saslCallID)
+	offer, err := c.saslStep(wire.RPCSASL{State: wire.SASLNegotiate})
 	if err != nil {
 		return err
 	}
-	auth, service, err := chooseKerberos(ctx, offer, addr, config)
+	auth, err := chooseKerberos(ctx, offer.Auths, addr, config)
 	if err != nil {
 		return refusal{err, true}
 	}
-	session, token, err := config.Login.Start(ctx, service)
+	session, token, err := config.Login.Start(ctx, auth.Protocol+"/"+auth.ServerID)
 	if err != nil {
 		return refusal{err, true}
 	}
-	challenge, err := c.roundTrip(c.saslPacket(stateInitiate, token, auth), saslCallID)
+	challenge, err := c.saslStep(wire.RPCSASL{State: wire.SASLInitiate, Token: token, Auths: []wire.SASLAuth{*auth}})
 	if err != nil {
 		return err
 	}
-	level, token, err := chooseProtection(session, challenge.Bytes(saslToken), config.Protection)
+	level, token, err := chooseProtection(session, challenge.Token, config.Protection)
 	if err != nil {
 		return refusal{err, true}
 	}
-	outcome, err := c.roundTrip(c.saslPacket(stateResponse, token, nil), saslCallID)
+	outcome, err := c.saslStep(wire.RPCSASL{State: wire.SASLResponse, Token: token})
 	if err != nil {
 		return err
 	}
-	if outcome.Uint(saslState) != stateSuccess {
+	if outcome.State != wire.SASLSuccess {
 		return errNotRPC
 	}
 	if level != Authentication {
@@ -73,21 +66,20 @@ func (c *conn) authenticate(ctx context.Context, addr string, config *Config) er
 	return nil
 }
 
-// chooseKerberos finds Kerberos among the ways to log in that a NameNode offers, and returns its principal.
-func chooseKerberos(ctx context.Context, offer Message, addr string, config *Config) (Message, string, error) {
-	for auth := range offer.All(saslAuths) {
-		if auth.Text(authMethod) != "KERBEROS" {
+// chooseKerberos finds Kerberos among the ways to log in that a NameNode offers, and checks its principal.
+func chooseKerberos(ctx context.Context, offer []wire.SASLAuth, addr string, config *Config) (*wire.SASLAuth, error) {
+	for _, auth := range offer {
+		if auth.Method != "KERBEROS" {
 			continue
 		}
-		service := auth.Text(authService) + "/" + auth.Text(authHost)
-		if !config.expects(ctx, addr, auth.Text(authService), auth.Text(authHost)) {
-			return nil, "", fmt.Errorf("NameNode %s calls itself %q, which does not fit its address and "+
+		if !config.expects(ctx, addr, auth.Protocol, auth.ServerID) {
+			return nil, fmt.Errorf("NameNode %s calls itself %q, which does not fit its address and "+
 				"dfs.namenode.kerberos.principal; use the host name and the hdfs-site.xml of the cluster",
-				addr, service)
+				addr, auth.Protocol+"/"+auth.ServerID)
 		}
-		return auth, service, nil
+		return &auth, nil
 	}
-	return nil, "", fmt.Errorf("NameNode %s does not use Kerberos; "+
+	return nil, fmt.Errorf("NameNode %s does not use Kerberos; "+
 		"leave out --keytab and use a configuration without hadoop.security.authentication=kerberos", addr)
 }
 
@@ -127,32 +119,38 @@ func chooseProtection(session *kerberos.Session, token []byte, accepted []Protec
 		"use the core-site.xml of the cluster", strings.Join(offered, " or "), slices.Min(accepted))
 }
 
-func (c *conn) saslPacket(state uint64, token []byte, auth Message) []byte {
-	m := Message(nil).WithUint(saslState, state)
-	if token != nil {
-		m = m.WithBytes(saslToken, token)
-	}
-	if auth != nil {
-		m = m.WithBytes(saslAuths, auth)
-	}
-	return packet(callID{c.clientID, saslCallID, -1}.header(), m)
+func (c *conn) saslFrame(m wire.RPCSASL) []byte {
+	return wire.Frame(header(c.clientID, saslCallID, -1), m)
 }
 
-// wrap puts a packet, signed or sealed, inside another.
+// saslStep sends one message of the login, and returns the server's next.
+func (c *conn) saslStep(m wire.RPCSASL) (next wire.RPCSASL, err error) {
+	body, err := c.roundTrip(c.saslFrame(m), saslCallID)
+	if err == nil {
+		err = wire.Decode(body, &next)
+	}
+	return next, err
+}
+
+// wrap puts a frame, signed or sealed, inside another.
 func (c *conn) wrap(p []byte) ([]byte, error) {
 	token, err := c.wrapper.Wrap(p)
-	return c.saslPacket(stateWrap, token, nil), err
+	return c.saslFrame(wire.RPCSASL{State: wire.SASLWrap, Token: token}), err
 }
 
-func (c *conn) readWrapped(number int32) (Message, error) {
-	outer, err := readReply(c.in, saslCallID)
+func (c *conn) readWrapped(number int32) ([]byte, error) {
+	body, err := readReply(c.in, saslCallID)
 	if refused, ok := errors.AsType[refusal](err); ok {
-		// Anyone could have sent an exception that is not signed, so it is no answer.
+		// Anyone could have sent an exception that is not signed, so it is not believed.
 		return nil, errors.New(refused.Error())
 	} else if err != nil {
 		return nil, err
 	}
-	inner, err := c.wrapper.Unwrap(outer.Bytes(saslToken))
+	var outer wire.RPCSASL
+	if err := wire.Decode(body, &outer); err != nil {
+		return nil, err
+	}
+	inner, err := c.wrapper.Unwrap(outer.Token)
 	if err != nil {
 		return nil, err
 	}

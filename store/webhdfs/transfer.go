@@ -28,8 +28,8 @@ const (
 	sequentialRange = 2 << 20
 )
 
-// A stream is the body of a reply to OPEN. It outlives the context of the read that began it.
-type stream struct {
+// A transfer is the body of a reply to OPEN. It outlives the context of the read that began it.
+type transfer struct {
 	store  *Store
 	server string
 	body   io.Reader
@@ -37,7 +37,7 @@ type stream struct {
 	cancel context.CancelFunc
 }
 
-func (f *file) openRange(ctx context.Context, off, end int64) (ranges.Stream, int64, error) {
+func (f *file) openRange(ctx context.Context, off, end int64) (ranges.Transfer, int64, error) {
 	if end-off > sequentialRange {
 		end = max(end, min(off+longRange, f.info.Size))
 	}
@@ -57,9 +57,9 @@ func (f *file) openRange(ctx context.Context, off, end int64) (ranges.Stream, in
 }
 
 // request asks the NameNode for a range, and follows it to a DataNode. A gateway sends the bytes itself.
-func (f *file) request(ctx context.Context, off, end int64) (_ *stream, err error) {
+func (f *file) request(ctx context.Context, off, end int64) (_ *transfer, err error) {
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	s := &stream{store: f.store, cancel: cancel}
+	s := &transfer{store: f.store, cancel: cancel}
 	defer link.Interrupt(ctx, s)()
 	defer func() {
 		if err != nil {
@@ -117,7 +117,7 @@ func (f *file) failedNodes() []string {
 	})
 }
 
-func (s *stream) follow(ctx context.Context, redirect *http.Response) (*http.Response, error) {
+func (s *transfer) follow(ctx context.Context, redirect *http.Response) (*http.Response, error) {
 	_ = redirect.Body.Close() // It is empty.
 	req, err := web.Redirect(ctx, redirect, nil)
 	if err != nil {
@@ -138,7 +138,7 @@ func (s *stream) follow(ctx context.Context, redirect *http.Response) (*http.Res
 	return resp, err
 }
 
-func (s *stream) Read(ctx context.Context, p []byte) (int, error) {
+func (s *transfer) Read(ctx context.Context, p []byte) (int, error) {
 	defer link.Interrupt(ctx, s)()
 	n, err := io.ReadFull(s.body, p)
 	if err != nil && ctx.Err() == nil {
@@ -147,12 +147,12 @@ func (s *stream) Read(ctx context.Context, p []byte) (int, error) {
 	return n, err
 }
 
-func (s *stream) fail(err error) error {
+func (s *transfer) fail(err error) error {
 	s.store.failures.Add(s.server)
 	return retry.Transient(fmt.Errorf("DataNode %s: %w", s.server, link.Plain(err)))
 }
 
-func (s *stream) Close() error {
+func (s *transfer) Close() error {
 	s.cancel()
 	return nil
 }

@@ -1,4 +1,4 @@
-package hdfs
+package datanode
 
 import (
 	"bufio"
@@ -7,49 +7,29 @@ import (
 	"encoding/binary"
 	"errors"
 	"sync"
-	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"tuskfs/store/internal/link"
-	"tuskfs/store/internal/rpc"
+	"tuskfs/store/internal/wire"
 )
 
 const (
-	idleDataNodeConns = 32
-	// keepAlive is below dfs.datanode.socket.reuse.keepalive, after which a DataNode hangs up.
-	keepAlive = 3 * time.Second
 	// A long transfer gets a long buffer: the copy costs less than the system calls and window updates that it saves.
 	longTransfer            = 256 << 10
 	shortBuffer, longBuffer = 8 << 10, link.Batch
-)
-
-// Constants and field numbers of datatransfer.proto.
-const (
-	opReadBlock = "\x00\x1c\x51"
-	// checksumOK is the ClientReadStatusProto that ends a transfer.
-	checksumOK = "\x02\x08\x06"
-
-	readOffset, readLength                 = 2, 3
-	responseStatus, responseInfo           = 1, 4
-	infoChecksum, infoOffset               = 1, 2
-	checksumType, checksumChunk            = 1, 2
-	packetOffset, packetLast, packetLength = 1, 3, 4
-
-	// packetPrefix holds the length of a packet's payload, which counts itself, and then that of its header.
-	packetPrefix, payloadLengthSize, checksumSize = 6, 4, 4
 )
 
 var longBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, longBuffer) }}
 
 var errBadPacket = errors.New("damaged packet")
 
-// A datanodeConn watches the library talk to a DataNode.
+// A conn is a connection on which the library reads blocks.
 //
 // Checksums cover a packet's data but not where the data belongs, and the library takes that on trust. So unless SASL
 // wraps the traffic, the connection checks that the headers agree with the request and with each other. It thus also
 // knows when a transfer is over, and can be used for another.
-type datanodeConn struct {
+type conn struct {
 	*link.Conn
 	// in is short, except during a long transfer.
 	in, short *bufio.Reader
@@ -68,35 +48,35 @@ type transfer struct {
 	over           bool  // the last packet has begun
 }
 
-func (s *Store) dialDataNode(ctx context.Context, addr string) (*datanodeConn, error) {
-	if conn, ok := s.idle.Take(addr); ok {
-		return conn, nil
+func (c *Client) dial(ctx context.Context, addr string) (*conn, error) {
+	if idle, ok := c.idle.Take(addr); ok {
+		return idle, nil
 	}
-	conn, err := link.Dial(ctx, addr, s.config.Policy.Patience())
+	socket, err := link.Dial(ctx, addr, c.config.Policy.Patience())
 	if err != nil {
 		return nil, err
 	}
-	in := bufio.NewReaderSize(conn, shortBuffer)
-	return &datanodeConn{Conn: conn, in: in, short: in}, nil
+	in := bufio.NewReaderSize(socket, shortBuffer)
+	return &conn{Conn: socket, in: in, short: in}, nil
 }
 
-func (c *datanodeConn) Write(p []byte) (int, error) {
-	op, isRead := bytes.CutPrefix(p, []byte(opReadBlock))
-	if request, n := protowire.ConsumeBytes(op); isRead && n == len(op) {
-		off := int64(rpc.Message(request).Uint(readOffset))
-		c.transfer = &transfer{next: off, end: off + int64(rpc.Message(request).Uint(readLength))}
-		c.Expect(c.transfer.end - off)
-		if c.transfer.end-off >= longTransfer && c.in.Buffered() == 0 {
+func (c *conn) Write(p []byte) (int, error) {
+	var request wire.OpReadBlock
+	op, isRead := bytes.CutPrefix(p, []byte(wire.StartReadBlock))
+	if message, n := protowire.ConsumeBytes(op); isRead && n == len(op) && wire.Decode(message, &request) == nil {
+		c.transfer = &transfer{next: request.Offset, end: request.Offset + request.Len}
+		c.Expect(request.Len)
+		if request.Len >= longTransfer && c.in.Buffered() == 0 {
 			c.in = longBuffers.Get().(*bufio.Reader)
 			c.in.Reset(c.Conn)
 		}
 	} else {
-		c.spoiled = true // The library would shake hands again.
+		c.spoiled = true // It is a SASL handshake, which the library would repeat on a second use.
 	}
 	return c.Conn.Write(p)
 }
 
-func (c *datanodeConn) Read(p []byte) (n int, err error) {
+func (c *conn) Read(p []byte) (n int, err error) {
 	t := c.transfer
 	if c.err == nil && t != nil && t.left == 0 {
 		c.err = c.checkHeader()
@@ -113,7 +93,7 @@ func (c *datanodeConn) Read(p []byte) (n int, err error) {
 }
 
 // checkHeader looks at the response or packet that comes next, without consuming it.
-func (c *datanodeConn) checkHeader() error {
+func (c *conn) checkHeader() error {
 	if c.transfer.chunk == 0 {
 		return c.checkResponse()
 	}
@@ -126,10 +106,13 @@ func (c *datanodeConn) checkHeader() error {
 	if err != nil {
 		return err
 	}
-	t, header := c.transfer, rpc.Message(peeked[packetPrefix:])
-	data := int64(header.Uint(packetLength))
-	t.over = header.Uint(packetLast) != 0
-	if int64(header.Uint(packetOffset)) != t.next || t.over != (data == 0) ||
+	var header wire.PacketHeader
+	if wire.Decode(peeked[packetPrefix:], &header) != nil {
+		return errBadPacket
+	}
+	t, data := c.transfer, int64(header.DataLen)
+	t.over = header.LastPacketInBlock
+	if header.OffsetInBlock != t.next || data < 0 || t.over != (data == 0) ||
 		payload != payloadLengthSize+(data+t.chunk-1)/t.chunk*t.sumSize+data || t.next+data >= t.end+t.chunk {
 		return errBadPacket
 	}
@@ -138,7 +121,7 @@ func (c *datanodeConn) checkHeader() error {
 	return nil
 }
 
-func (c *datanodeConn) checkResponse() error {
+func (c *conn) checkResponse() error {
 	prefix, err := c.in.Peek(2)
 	if err != nil {
 		return err
@@ -153,23 +136,29 @@ func (c *datanodeConn) checkResponse() error {
 	if err != nil {
 		return err
 	}
-	response := rpc.Message(peeked[n:])
-	if response.Uint(responseStatus) != 0 {
-		return nil // The library reports the refusal.
-	}
-	info := response.Bytes(responseInfo)
-	first, chunk := int64(info.Uint(infoOffset)), int64(uint32(info.Bytes(infoChecksum).Uint(checksumChunk)))
-	if chunk == 0 || first != t.next-t.next%chunk {
+	var response wire.BlockOpResponse
+	if wire.Decode(peeked[n:], &response) != nil {
 		return errBadPacket
 	}
-	t.next, t.chunk = first, chunk
-	if info.Bytes(infoChecksum).Uint(checksumType) != 0 {
+	if response.Status != wire.StatusSuccess {
+		return nil // The library reports the refusal.
+	}
+	info := response.ReadOpChecksumInfo
+	if info == nil {
+		return errBadPacket
+	}
+	chunk := int64(info.Checksum.BytesPerChecksum)
+	if chunk == 0 || info.ChunkOffset != t.next-t.next%chunk {
+		return errBadPacket
+	}
+	t.next, t.chunk = info.ChunkOffset, chunk
+	if info.Checksum.Type != wire.ChecksumNone {
 		t.sumSize = checksumSize
 	}
 	return nil
 }
 
-func (c *datanodeConn) peek(n int) ([]byte, error) {
+func (c *conn) peek(n int) ([]byte, error) {
 	if n > shortBuffer {
 		return nil, errBadPacket
 	}
@@ -177,7 +166,7 @@ func (c *datanodeConn) peek(n int) ([]byte, error) {
 }
 
 // finish ends a transfer whose data has all been read, and reports whether the connection can serve another.
-func (c *datanodeConn) finish() bool {
+func (c *conn) finish() bool {
 	t := c.transfer
 	if c.spoiled || c.err != nil || t == nil || t.left > 0 || t.next < t.end {
 		return false
@@ -190,19 +179,19 @@ func (c *datanodeConn) finish() bool {
 	}
 	c.transfer = nil
 	c.shrink()
-	_, err := c.Conn.Write([]byte(checksumOK))
+	_, err := c.Conn.Write(wire.AppendDelimited(nil, wire.ClientReadStatus{Status: wire.StatusChecksumOK}))
 	return err == nil
 }
 
-func (c *datanodeConn) shrink() {
+func (c *conn) shrink() {
 	if c.in != c.short {
 		longBuffers.Put(c.in)
 		c.in = c.short
 	}
 }
 
-// Close is for the connection's owner. Anyone else closes Conn.
-func (c *datanodeConn) Close() error {
+// Close must not overlap a read. To interrupt one, close Conn.
+func (c *conn) Close() error {
 	c.shrink()
 	return c.Conn.Close()
 }
