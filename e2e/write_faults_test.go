@@ -213,3 +213,109 @@ func (w *writable) testZone(t *testing.T, data string) {
 	w.cluster.ErasureCode(t, w.folder+"/both")
 	wantErrno(t, "erasure coding in a zone", os.WriteFile(w.Path("both/f"), nil, 0o644), syscall.ENOTSUP)
 }
+
+// TestWritingNodeFaults kills and pauses the nodes of a cluster of its own.
+func TestWritingNodeFaults(t *testing.T) {
+	c := cluster.Start(t, cluster.Default)
+	rival := c.Rival(t)
+	t.Run("Sync", func(t *testing.T) { mountWritable(t, c, &c.Entrance).testSync(t) })
+	t.Run("InterruptedAppend", func(t *testing.T) { testInterruptedAppend(t, c) })
+	t.Run("RivalAppend", func(t *testing.T) { mountWritable(t, c, &c.Entrance).testRivalAppend(t, rival) })
+	t.Run("Model", func(t *testing.T) {
+		mountWritable(t, c, &c.Entrance).testContest(t, rival, 0, func(seed uint64) bool { return seed < 3 })
+	})
+}
+
+// testSync counts the replicas that DataNodes force to disk.
+func (w *writable) testSync(t *testing.T) {
+	w.cluster.Put(t, w.folder+"/blocks", nil, cluster.Mode(0o666), cluster.BlockSize(1<<20))
+	for _, step := range []struct {
+		script string
+		syncs  int64
+	}{
+		{"echo first > f; echo more >> f", 0},
+		{"sync f", 1},
+		{"sync f", 0},
+		{"echo synced | dd of=f oflag=append conv=notrunc,fsync", 1},
+		{"echo new | dd of=new conv=fdatasync", 1},
+		{"echo new | dd of=each oflag=sync", 1},
+		{"echo new > readonly; chmod 444 readonly; sync readonly", 1},
+		{"head -c 3500000 /dev/zero > blocks", 0},
+		{"sync blocks", 4},
+		{"head -c 3500000 /dev/zero | dd of=blocks bs=64k conv=fsync", 4},
+	} {
+		before := w.cluster.Syncs(t)
+		w.Shell(t, step.script)
+		if got := w.cluster.Syncs(t) - before; got < step.syncs || step.syncs == 0 && got > 0 {
+			t.Errorf("%s: %d replicas were synced, want %d", step.script, got, step.syncs)
+		}
+	}
+	wantText(t, "synced files", w.stored(t, "f")+w.stored(t, "readonly")+w.stored(t, "blocks"),
+		"first\nmore\nsynced\nnew\n"+string(make([]byte, 3_500_000)))
+	w.Shell(t, `echo old > dated; touch -d @1000000000 dated; sync dated`)
+	w.Remount(t)
+	wantText(t, "the time after a sync", w.Shell(t, "stat -c %Y dated"), "1000000000\n")
+}
+
+// testInterruptedAppend breaks off a long append to a file that ends inside a checksum's chunk.
+func testInterruptedAppend(t *testing.T, c *cluster.Cluster) {
+	p, old, more := c.Proxy(t), storetest.Data(1, 1_000_000), storetest.Data(2, 40<<20)
+	w := mountWritable(t, c, &p.Entrance, "--timeout", "40s")
+	for _, name := range []string{"crash1", "crash2", "cut"} {
+		c.Put(t, w.folder+"/"+name, old, cluster.Mode(0o666))
+		halfway, sent := make(chan struct{}), 0
+		p.Tap(func(node string, request bool, data []byte) {
+			if node == "dn1" && request && sent < len(more)/4 {
+				if sent += len(data); sent >= len(more)/4 {
+					close(halfway)
+				}
+			}
+		})
+		result, want := make(chan error, 1), string(old)
+		go func() { result <- w.appendWithDD(t, name, more, "") }()
+		select {
+		case <-halfway:
+		case err := <-result:
+			t.Fatalf("%s: the append ended early with %v", name, err)
+		}
+		if name == "cut" {
+			p.Drop("dn")
+			check(t, <-result)
+			want += string(more)
+		} else {
+			p.Inject(cluster.Fault{Action: cluster.Cut, Nodes: "dn", Repeat: true, Requests: true})
+			if w.Crash(t); <-result == nil {
+				t.Fatalf("%s: the append was acknowledged", name)
+			}
+			p.Heal()
+			w.Kill(t)
+			w.Start(t)
+		}
+		check(t, w.appendWithDD(t, name, []byte("next"), ""))
+		wantText(t, name, w.stored(t, name), want+"next")
+	}
+}
+
+// testRivalAppend has Hadoop's client wait for the lease of a file whose append waits for the only DataNode.
+func (w *writable) testRivalAppend(t *testing.T, rival cluster.Rival) {
+	w.write(t, "log", "first\n")
+	w.cluster.Kill(t, "dn1")
+	ours, theirs := make(chan error, 1), make(chan error, 1)
+	go func() { ours <- w.appendWithDD(t, "log", []byte("AAAA\n"), ",fsync") }()
+	eventually(t, "the mount has taken the lease", func() bool { return w.isOpen(t, "log") })
+	go func() {
+		outcome, err := cluster.Refused, error(nil)
+		for ; outcome != cluster.Appended && err == nil; time.Sleep(10 * time.Millisecond) {
+			outcome, err = rival.Append(w.folder+"/log", []byte("BBBB\n"), false)
+		}
+		theirs <- err
+	}()
+	w.cluster.Restart(t, "dn1")
+	check(t, errors.Join(<-ours, <-theirs))
+	wantText(t, "both appends", w.stored(t, "log"), "first\nAAAA\nBBBB\n")
+}
+
+// isOpen tells whether a client holds the lease of a file.
+func (w *writable) isOpen(t *testing.T, name string) bool {
+	return bytes.Contains(w.cluster.WebHDFS(t, "GET", w.folder+"/"+name, "GET_BLOCK_LOCATIONS"), []byte(`"isUnderConstruction":true`))
+}

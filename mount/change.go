@@ -120,7 +120,7 @@ func (d *dirNode) Mknod(
 		return nil, status
 	}
 	defer w.close()
-	return w.node.EmbeddedInode(), w.node.Fsync(request, w, 0)
+	return w.node.EmbeddedInode(), w.node.publish(w.draft, w.draft.Publish)
 }
 
 // Link fails as on any file system without hard links, so that git and others fall back to a rename or a copy.

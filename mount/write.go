@@ -117,17 +117,29 @@ func (f *fileNode) keepForReaders(c *call) (done func()) {
 	return func() {}
 }
 
-// Fsync publishes the file, whichever descriptor asks.
+// Fsync publishes the file and forces it to the store's disks, whichever descriptor asks.
 func (f *fileNode) Fsync(request context.Context, _ fs.FileHandle, _ uint32) syscall.Errno {
 	ctx := begin(request)
 	defer ctx.end()
-	if d := f.file.Draft(); d != nil {
-		if err := d.Await(ctx); err != nil {
-			return errno(err)
-		}
-		return f.publish(d, d.Sync)
+	if f.server.writer == nil {
+		return 0
 	}
-	return 0
+	d := f.file.Draft()
+	if d == nil || d.State() == staging.Settled { // The file was written through descriptors that are closed by now.
+		w, status := f.edit(ctx, staging.Keep, 0)
+		if status == syscall.ESTALE {
+			return 0 // This version is no longer stored.
+		} else if status != 0 {
+			return status
+		}
+		defer w.close()
+		d = w.draft
+	}
+	if err := d.Await(ctx); err != nil {
+		return errno(err)
+	}
+	defer f.published() // Even a draft without changes may have to be uploaded again.
+	return errno(d.Sync())
 }
 
 func (f *fileNode) Setattr(
@@ -169,7 +181,7 @@ func (f *fileNode) truncate(c *call, isOpen bool, size int64) syscall.Errno {
 	if err := w.draft.Truncate(size); err != nil {
 		return errno(err)
 	}
-	return f.publish(w.draft, w.draft.Sync)
+	return f.publish(w.draft, w.draft.Publish)
 }
 
 // overwrite makes a real file under a view's name, and has the kernel look the name up again to find it.

@@ -143,9 +143,20 @@ func (c *Cluster) RPCs(t testing.TB, calls ...string) int64 {
 // a Proxy counts as the bytes pass, and for its own clients only.
 func (c *Cluster) BytesRead(t testing.TB) int64 {
 	t.Helper()
+	return c.dataNodeActivity(t, "BytesRead")
+}
+
+// Syncs returns how often the DataNodes have forced a replica to disk.
+func (c *Cluster) Syncs(t testing.TB) int64 {
+	t.Helper()
+	return c.dataNodeActivity(t, "FsyncCount")
+}
+
+func (c *Cluster) dataNodeActivity(t testing.TB, counter string) int64 {
+	t.Helper()
 	var total int64
 	for _, node := range c.Nodes("dn") {
-		total += int64(c.counters(t, node, "DataNodeActivity*")["BytesRead"].(float64))
+		total += int64(c.counters(t, node, "DataNodeActivity*")[counter].(float64))
 	}
 	return total
 }

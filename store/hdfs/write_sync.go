@@ -29,6 +29,9 @@ func (u *unsyncedFiles) note(id uint64, start int64, synced bool) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	first, known := u.find(id)
+	if known && first < start && synced {
+		return
+	}
 	if time.Since(u.rotated) > writebackTime {
 		u.recent, u.older, u.rotated = map[uint64]int64{}, u.recent, time.Now()
 	}

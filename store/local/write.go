@@ -11,6 +11,7 @@ import (
 	"os/user"
 	"path"
 	"strconv"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -154,7 +155,10 @@ func (s *folder) Sync(ctx context.Context, name string, _ store.Addition) error 
 			return err
 		}
 		defer dir.Close()
-		return dir.Sync()
+		if err := dir.Sync(); !errors.Is(err, syscall.EINVAL) { // Not every file system can sync a folder.
+			return err
+		}
+		return nil
 	})
 }
 

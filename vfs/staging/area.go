@@ -73,7 +73,7 @@ func Open(ctx context.Context, st store.Writable, o Options) (*Area, error) {
 // Close publishes the drafts that are left, and returns once nothing is under way.
 func (a *Area) Close() (err error) {
 	for _, d := range a.matching(func(string) bool { return true }) {
-		err = errors.Join(err, d.Sync())
+		err = errors.Join(err, d.Publish())
 	}
 	a.chores.Wait()
 	a.ledger.close()

@@ -34,6 +34,8 @@ type Draft struct {
 	// base gives the first bytes, which the spool lacks until one of them changes. It is nil if they may not be read.
 	base  store.File
 	holds atomic.Int32
+	// syncs is set by the first Sync. A program that has asked once will ask again, so later uploads sync as they go.
+	syncs atomic.Bool
 
 	// Guarded by the lock on the path. Changing the path takes area.mu too.
 	path    string
@@ -249,8 +251,8 @@ func (d *Draft) Flush() error {
 	})
 }
 
-// Sync publishes the draft if it differs from the stored file in any way.
-func (d *Draft) Sync() error { return d.edit(d.publish) }
+// Publish publishes the draft if it differs from the stored file in any way.
+func (d *Draft) Publish() error { return d.edit(d.publish) }
 
 // Close ends one writer's use. The last one publishes the draft; Options.Failed is told if that fails.
 func (d *Draft) Close() {

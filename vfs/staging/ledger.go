@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -34,6 +35,12 @@ type entry struct {
 	Append *store.Addition
 	// MovedFrom is set if the temporary file is a user's file that was moved aside, to be replaced.
 	MovedFrom []byte `json:",omitempty"`
+	// Spool is the local file with an append's bytes, unless they are encrypted. They tell it from another client's.
+	Spool []byte `json:",omitempty"`
+
+	// content has the same bytes for the process that made the append, until it calls release.
+	content io.ReaderAt
+	release func()
 }
 
 func openLedger(parent, storeName string, room roomMaker) (*ledger, error) {

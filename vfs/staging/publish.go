@@ -21,30 +21,50 @@ func (d *Draft) publish() error {
 	defer d.area.options.Changed(d.path)
 	ctx := context.Background()
 	if d.temp == nil {
-		// The file may be erasure-coded, have too many blocks, or have become read-only since it was opened.
-		if err := d.append(ctx); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, fs.ErrPermission) {
+		if err := d.append(ctx); !needsReplacing(err) {
 			return err
 		}
 	}
 	return d.replace(ctx)
 }
 
+// needsReplacing tells whether an append failed where a new file may not: the old one may be erasure-coded,
+// have too many blocks, or have become read-only since it was opened.
+func needsReplacing(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, fs.ErrPermission)
+}
+
 func (d *Draft) append(ctx context.Context) error {
-	a := d.area
 	if d.info.Size > d.stored.Size {
-		e := entry{Path: []byte(d.path), Append: &store.Addition{ID: d.stored.ID, Size: d.stored.Size, Name: a.newName()}}
-		noted, err := a.ledger.note(e)
-		if err != nil {
-			return spoolError{err}
-		}
-		if err := a.store.Append(ctx, d.path, *e.Append, d.spool.first(d.info.Size)); err != nil {
-			a.cleanUp(noted, e, err)
+		if err := d.revertibly(func(a store.Addition) error {
+			return d.area.store.Append(ctx, d.path, a, d.content(d.spool.first(d.info.Size)))
+		}); err != nil {
 			return err
 		}
-		strike(noted)
 	}
 	d.setTimes(ctx, d.path)
 	d.published(ctx, d.stored.ID)
+	return nil
+}
+
+// revertibly makes an append to the stored file, which is taken back after a failure or a crash.
+func (d *Draft) revertibly(appendTo func(store.Addition) error) error {
+	a := d.area
+	e := entry{Path: []byte(d.path), Append: &store.Addition{ID: d.stored.ID, Size: d.stored.Size, Name: a.newName()}}
+	if d.spool.key == nil {
+		e.Spool = []byte(d.spool.file.Name())
+	}
+	noted, err := a.ledger.note(e)
+	if err != nil {
+		return spoolError{err}
+	}
+	if err := appendTo(*e.Append); err != nil {
+		d.hold()
+		e.content, e.release = d.spool.first(d.info.Size), d.drop
+		a.cleanUp(noted, e, err)
+		return err
+	}
+	strike(noted)
 	return nil
 }
 
@@ -82,7 +102,7 @@ func (d *Draft) upload(ctx context.Context) error {
 	if err := d.fetch(); err != nil {
 		return err
 	}
-	t, content := d.temp, d.spool.first(d.info.Size)
+	t, content := d.temp, d.content(d.spool.first(d.info.Size))
 	if err := t.rest(); err != nil {
 		return err
 	}

@@ -150,7 +150,7 @@ func TestRandomEdits(t *testing.T) {
 				check(t, d.Truncate(int64(off/8)))
 				resize(off / 8)
 			case 1:
-				check(t, d.Sync())
+				check(t, d.Publish())
 				x.holds(t, model)
 			case 2:
 				d.Close()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"syscall"
 
@@ -56,6 +57,9 @@ func (a *Area) cleanUp(file string, e entry, cause error) {
 			strike(file)
 		}
 		a.options.Changed(string(e.Path))
+		if e.release != nil {
+			e.release()
+		}
 	}
 	if errors.Is(cause, store.ErrUnavailable) {
 		a.chores.Go(undo)
@@ -66,7 +70,13 @@ func (a *Area) cleanUp(file string, e entry, cause error) {
 
 func (a *Area) undo(ctx context.Context, e entry) error {
 	if e.Append != nil {
-		return a.store.Revert(ctx, string(e.Path), *e.Append)
+		if e.content == nil {
+			if spool, err := os.Open(string(e.Spool)); err == nil {
+				defer spool.Close()
+				e.content = spool
+			}
+		}
+		return a.store.Revert(ctx, string(e.Path), *e.Append, e.content)
 	}
 	// Where the user may not write, removing a missing file would be refused.
 	_, err := a.store.Stat(ctx, string(e.Path))
@@ -130,7 +140,7 @@ func (d *Draft) feed() error {
 	}
 	if d.info.Size-t.sent >= enough {
 		t.stream = startStream(d.spool, d.info.Size, func(content io.ReaderAt) error {
-			return t.send(context.Background(), d.area, content)
+			return t.send(context.Background(), d.area, d.content(content))
 		})
 	}
 	return nil

@@ -55,7 +55,7 @@ type RPCRequestHeader struct {
 	RPCOp      int    `pb:"2"`
 	CallID     int32  `pb:"3,zigzag"`
 	ClientID   []byte `pb:"4"`
-	RetryCount int32  `pb:"5,zigzag"`
+	RetryCount int32  `pb:"5,zigzag,opt"`
 }
 
 // KindProtobuf is the only RPCKind in use.
