@@ -20,8 +20,8 @@ import (
 // A record starts with its writer's mark, which no other byte equals.
 const mountMark, rivalMark = 0xfe, 0xff
 
-// An attempt is a record that a writer tried to append.
-type attempt struct {
+// An appendAttempt is a record that a writer tried to append.
+type appendAttempt struct {
 	record       []byte
 	acknowledged bool
 }
@@ -29,7 +29,7 @@ type attempt struct {
 // A contested is a file, and each writer's attempts in order. Its first bytes count as the rival's.
 type contested struct {
 	name         string
-	mount, rival []attempt
+	mount, rival []appendAttempt
 }
 
 // newRecord has a length that is seldom a multiple of a checksum's chunk, and now and then fills a block.
@@ -46,13 +46,13 @@ func newRecord(random *rand.Rand, mark byte) []byte {
 // verify fails unless data has each acknowledged record once, whole and in order. A record whose append failed may be
 // there too, but one of the mount's only whole, or if the rival got in before it could be taken back.
 func (f *contested) verify(data []byte) error {
-	left := map[byte][]attempt{mountMark: f.mount, rivalMark: f.rival}
+	left := map[byte][]appendAttempt{mountMark: f.mount, rivalMark: f.rival}
 	for off, end := 0, 0; off < len(data); off = end {
 		for end++; end < len(data) && data[end] < mountMark; {
 			end++
 		}
 		found, attempts := data[off:end], left[data[off]]
-		i := slices.IndexFunc(attempts, func(a attempt) bool { return a.acknowledged || bytes.HasPrefix(a.record, found) })
+		i := slices.IndexFunc(attempts, func(a appendAttempt) bool { return a.acknowledged || bytes.HasPrefix(a.record, found) })
 		if i < 0 || attempts[i].acknowledged && !bytes.Equal(attempts[i].record, found) {
 			return fmt.Errorf("the %d bytes at %d, %.8x, are not their writer's next record", len(found), off, found)
 		}
@@ -61,7 +61,7 @@ func (f *contested) verify(data []byte) error {
 		}
 		left[found[0]] = attempts[i+1:]
 	}
-	if slices.ContainsFunc(slices.Concat(left[mountMark], left[rivalMark]), func(a attempt) bool { return a.acknowledged }) {
+	if slices.ContainsFunc(slices.Concat(left[mountMark], left[rivalMark]), func(a appendAttempt) bool { return a.acknowledged }) {
 		return fmt.Errorf("an acknowledged append is missing after %d bytes", len(data))
 	}
 	return nil
@@ -142,7 +142,7 @@ func repeat(seed uint64, step func(*rand.Rand)) (stop func()) {
 func (c *contest) appendAsMount(t *testing.T, random *rand.Rand, f *contested) error {
 	record := newRecord(random, mountMark)
 	err := c.appendWithDD(t, f.name, record, []string{"", "", ",fsync"}[random.IntN(3)])
-	f.mount = append(f.mount, attempt{record, err == nil})
+	f.mount = append(f.mount, appendAttempt{record, err == nil})
 	c.count(map[bool]string{true: "mount appended", false: "mount failed"}[err == nil])
 	return err
 }
@@ -153,7 +153,7 @@ func (c *contest) appendAsRival(t *testing.T, random *rand.Rand, f *contested, s
 	if err != nil {
 		t.Error(err)
 	} else if outcome != cluster.Refused {
-		f.rival = append(f.rival, attempt{record, outcome == cluster.Appended})
+		f.rival = append(f.rival, appendAttempt{record, outcome == cluster.Appended})
 	}
 	c.count("rival " + map[cluster.Outcome]string{
 		cluster.Appended: "appended", cluster.Refused: "was refused", cluster.Failed: "failed",
@@ -166,7 +166,7 @@ func (c *contest) play(t *testing.T, seed uint64) {
 	c.remount(t, []string{"8s", "1m"}[random.IntN(2)])
 	var files [3]contested
 	for i := range files {
-		files[i] = contested{name: fmt.Sprint(seed, "-", i), rival: []attempt{{newRecord(random, rivalMark), true}}}
+		files[i] = contested{name: fmt.Sprint(seed, "-", i), rival: []appendAttempt{{newRecord(random, rivalMark), true}}}
 		c.cluster.Put(t, c.folder+"/"+files[i].name, files[i].rival[0].record, cluster.Mode(0o666), cluster.BlockSize(4<<20))
 	}
 	func() {

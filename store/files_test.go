@@ -105,6 +105,17 @@ func checkGrowing(t *testing.T, c *cluster.Cluster, dir string, stores ...store.
 	}
 }
 
+// checkForgottenLength restarts the only DataNode of a file that was never closed. Nothing knows its length then.
+func checkForgottenLength(t *testing.T, c *cluster.Cluster, dir string, s store.Store) {
+	w := c.Create(t, dir+"/unclosed", 1<<20)
+	w.Flush(t, storetest.Data(1, 10))
+	w.Flush(t, storetest.Data(2, 9990))
+	w.Kill()
+	c.Restart(t, "dn1")
+	_, err := s.Open(t.Context(), "/unclosed")
+	wantError(t, err, nil, "cannot tell the length", "recoverLease")
+}
+
 func TestGrowingFile(t *testing.T) {
 	c := cluster.Shared(t)
 	dir, p := c.TempDir(t), c.Proxy(t)

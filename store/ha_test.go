@@ -33,6 +33,10 @@ func TestHA(t *testing.T) {
 		c.Put(t, c.dir+folder+"/f", c.data, cluster.BlockSize(1<<20))
 	}
 	t.Run("ErasureCoding", c.testErasureCoding)
+	t.Run("Syncs", func(t *testing.T) {
+		checkSyncs(t, c.Cluster, c.dir, 3)
+		checkSyncs(t, c.Cluster, c.dir+"/striped", 2) // one data unit and its parity
+	})
 	t.Run("LostUnits", c.testLostUnits)
 	t.Run("CorruptUnits", c.testCorruptUnits)
 	t.Run("OtherErasureCodec", c.testOtherErasureCodec)
@@ -42,6 +46,7 @@ func TestHA(t *testing.T) {
 	t.Run("BadNetwork", c.testBadNetwork)
 	t.Run("FrozenDataNode", c.testFrozenDataNode)
 	t.Run("MovedBlocks", c.testMovedBlocks)
+	t.Run("RestartedReplica", c.testRestartedReplica)
 	t.Run("DeadDataNode", c.testDeadDataNode)
 	t.Run("Failover", c.testFailover)
 }
@@ -180,6 +185,22 @@ func (c haFixture) testMovedBlocks(t *testing.T) {
 	if err := storetest.Compare(t.Context(), f, data, len(data)); err != nil || p.Strikes() == 0 {
 		t.Errorf("%v after %d faults", err, p.Strikes())
 	}
+}
+
+// testRestartedReplica reads a file whose writer died after hflush. A DataNode that restarts forgets how much that was.
+func (c haFixture) testRestartedReplica(t *testing.T) {
+	data := c.data[:10_000]
+	w := c.Create(t, c.dir+"/unclosed", 1<<20)
+	w.Flush(t, data[:10])
+	w.Flush(t, data[10:])
+	w.Kill()
+	c.Restart(t, "dn3")
+	eachProtocol(t, &c.Entrance, func(t *testing.T, url func(string) string) {
+		s := open(t, url(c.dir), connect.Options{})
+		for range 20 { // The NameNode shuffles the replicas.
+			storetest.Holds(t, s, "/unclosed", data)
+		}
+	})
 }
 
 func (c haFixture) testDeadDataNode(t *testing.T) {

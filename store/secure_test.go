@@ -49,6 +49,7 @@ func TestKerberos(t *testing.T) {
 	t.Run("DelegationToken", c.testDelegationToken)
 	t.Run("DataInClear", func(t *testing.T) { c.checkDataOnWire(t, true) })
 	t.Run("Writes", func(t *testing.T) { writeContract(t, c.Cluster) })
+	t.Run("Syncs", func(t *testing.T) { checkSyncs(t, c.Cluster, c.TempDir(t), 1) })
 	t.Run("ExpiredBlockToken", c.testExpiredBlockToken)
 	t.Run("Restart", c.testRestart)
 }
@@ -72,6 +73,7 @@ func TestEncryptedTransfer(t *testing.T) {
 		"dfs.encrypt.data.transfer.cipher.suites=AES/CTR/NoPadding")
 	c.checkDataOnWire(t, false)
 	writeContract(t, c.Cluster)
+	checkSyncs(t, c.Cluster, c.TempDir(t), 1)
 }
 
 // TestFullPrivacy leaves no weaker level to fall back to, and has DataNodes encrypt with SASL's own cipher.
@@ -81,6 +83,7 @@ func TestFullPrivacy(t *testing.T) {
 	storetest.Holds(t, s, "/f", c.data)
 	checkGrowing(t, c.Cluster, secretDir, s)
 	writeContract(t, c.Cluster)
+	checkForgottenLength(t, c.Cluster, secretDir, s)
 }
 
 func (c secureFixture) testLogins(t *testing.T) {
