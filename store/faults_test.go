@@ -151,8 +151,8 @@ func footprint(t *testing.T) (goroutines, descriptors int) {
 	return runtime.NumGoroutine(), len(entries)
 }
 
-// TestIdleStreams leaves 500 files in the middle of a sequential read.
-func TestIdleStreams(t *testing.T) {
+// TestIdleTransfers leaves 500 files in the middle of a sequential read.
+func TestIdleTransfers(t *testing.T) {
 	c := cluster.Shared(t)
 	dir, data := c.TempDir(t), storetest.Data(1, 100_000)
 	c.Put(t, dir+"/f", data)

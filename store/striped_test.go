@@ -27,7 +27,7 @@ func (c haFixture) testErasureCoding(t *testing.T) {
 	})
 }
 
-// testLostUnits reads files that end at each kind of place in a stripe, with each DataNode out of reach in turn.
+// testLostUnits reads files that end at each kind of offset in a stripe, with each DataNode out of reach in turn.
 func (c haFixture) testLostUnits(t *testing.T) {
 	const cell = 4 << 10
 	c.ErasureCodeWith(t, c.dir+"/rs", "rs")

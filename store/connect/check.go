@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"tuskfs/store"
+	"tuskfs/store/internal/link"
+	"tuskfs/store/internal/retry"
 )
 
 const (
@@ -26,7 +28,7 @@ const (
 
 // A Finding is the outcome of one step of Check.
 type Finding struct {
-	// Step is "configuration", "login", "NameNode", "DataNodes" or "WebHDFS", or "folder" for a local source.
+	// Step is "configuration", "login", "NameNode", "DataNodes" or "WebHDFS", or "folder" for a file:// URL.
 	Step string
 	// Detail says what the step found, unless it failed.
 	Detail string
@@ -34,10 +36,10 @@ type Finding struct {
 	Err error
 }
 
-// Check goes through what a mount of source needs, and stops after the first failure. It changes nothing.
-func Check(ctx context.Context, source string, o Options) iter.Seq[Finding] {
+// Check goes through what a mount of rawURL needs, and stops after the first failure. It changes nothing.
+func Check(ctx context.Context, rawURL string, o Options) iter.Seq[Finding] {
 	o.Timeout = min(cmp.Or(o.Timeout, checkTimeout), checkTimeout)
-	return func(yield func(Finding) bool) { check(ctx, source, o, yield) }
+	return func(yield func(Finding) bool) { check(ctx, rawURL, o, yield) }
 }
 
 // A checkup carries what one step has found to the next.
@@ -49,12 +51,12 @@ type checkup struct {
 
 type step struct {
 	name string
-	run  func(context.Context) (detail string, err error)
+	do   func(context.Context) (detail string, err error)
 }
 
 // check reports whether to go on.
-func check(ctx context.Context, source string, o Options, yield func(Finding) bool) bool {
-	p, err := newPlan(source, o)
+func check(ctx context.Context, rawURL string, o Options, yield func(Finding) bool) bool {
+	p, err := newPlan(rawURL, o)
 	if err != nil {
 		yield(Finding{Step: "configuration", Err: err})
 		return false
@@ -63,7 +65,7 @@ func check(ctx context.Context, source string, o Options, yield func(Finding) bo
 	defer c.close()
 	for _, step := range c.steps() {
 		finding := Finding{Step: step.name}
-		if finding.Detail, finding.Err = step.run(ctx); finding.Err != nil {
+		if finding.Detail, finding.Err = step.do(ctx); finding.Err != nil {
 			finding.Detail = ""
 		}
 		if !yield(finding) || finding.Err != nil {
@@ -175,7 +177,7 @@ func (p *plan) adviseOnDataNodes(err error) error {
 		return err
 	case p.scheme != "hdfs":
 		return fmt.Errorf("%w; this machine must reach the DataNodes' web ports by host name, or use a gateway", err)
-	case p.kerberos && strings.Contains(err.Error(), "connection closed"):
+	case p.kerberos && errors.Is(retry.LastFault(err), link.ErrClosed):
 		return fmt.Errorf("%w; check that dfs.data.transfer.protection is as on the cluster", err)
 	}
 	return fmt.Errorf("%w; check the firewall and, if DataNodes are reached by host name, "+

@@ -18,6 +18,8 @@ import (
 	"tuskfs/store"
 	"tuskfs/store/hdfs"
 	"tuskfs/store/internal/kms"
+	"tuskfs/store/internal/link"
+	"tuskfs/store/internal/retry"
 	"tuskfs/store/internal/rpc"
 	"tuskfs/store/internal/web"
 	"tuskfs/store/local"
@@ -41,10 +43,10 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// Open returns the store whose "/" is the folder that source names. It fails within seconds if no server is there.
+// Open returns the store whose "/" is the folder that rawURL names. It fails within seconds if no server is there.
 // The context covers only this call.
-func Open(ctx context.Context, source string, o Options) (store.Store, error) {
-	p, err := newPlan(source, o)
+func Open(ctx context.Context, rawURL string, o Options) (store.Store, error) {
+	p, err := newPlan(rawURL, o)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +156,7 @@ func (p *plan) advise(err error, port string) error {
 		return fmt.Errorf("%s is a Hadoop server but no NameNode; use the NameNode's %s", p.root(), port)
 	case !errors.Is(err, store.ErrUnavailable):
 		return err
-	case !strings.Contains(p.authority, ":") && len(p.nameNodes) == 1 && strings.Contains(err.Error(), "cannot look up"):
+	case !strings.Contains(p.authority, ":") && len(p.nameNodes) == 1 && errors.Is(retry.LastFault(err), link.ErrLookup):
 		return fmt.Errorf("%w; check the host name or, for a name service, set HADOOP_CONF_DIR or --hadoop-conf", err)
 	}
 	return fmt.Errorf("%w; check that the NameNode is running and that this is its %s", err, port)

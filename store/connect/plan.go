@@ -24,17 +24,17 @@ import (
 
 const defaultTimeout = time.Minute
 
-// A plan is what a source, the options and Hadoop's configuration say about where to connect, and how.
+// A plan is what a URL, the options and Hadoop's configuration say about where to connect, and how.
 type plan struct {
 	location
 	options Options
 	conf    *conf.Conf
 	policy  retry.Policy
 
-	table      viewfs.Table // only if the source spans links of a mount table
+	table      viewfs.Table // only if the URL spans links of a mount table
 	nameNodes  []string
 	webServers []string
-	// noWeb says why an hdfs source has no webServers.
+	// noWeb says why an hdfs URL has no webServers.
 	noWeb error
 	umask os.FileMode
 
@@ -43,12 +43,12 @@ type plan struct {
 }
 
 // newPlan connects to nothing.
-func newPlan(source string, o Options) (p *plan, err error) {
+func newPlan(rawURL string, o Options) (p *plan, err error) {
 	p = &plan{options: o, policy: retry.Policy{
 		Timeout: cmp.Or(max(o.Timeout, 0), defaultTimeout),
 		Log:     cmp.Or(o.Log, slog.New(slog.DiscardHandler)),
 	}}
-	if p.location, err = parse(source); err != nil || p.scheme == "file" {
+	if p.location, err = parse(rawURL); err != nil || p.scheme == "file" {
 		return p, err
 	}
 	if p.conf, err = conf.Load(o.HadoopConf); err != nil {
@@ -66,7 +66,7 @@ func newPlan(source string, o Options) (p *plan, err error) {
 	return p, p.findServers()
 }
 
-// resolve fills in the default cluster, and follows a mount table if the whole source lies behind one link.
+// resolve fills in the default cluster, and follows a mount table if the whole URL lies behind one link.
 func (p *plan) resolve() error {
 	if p.authority == "" {
 		def, err := parse(p.conf.DefaultFS())
@@ -202,11 +202,11 @@ func (p *plan) login(ctx context.Context) (auth web.Auth, err error) {
 				}
 			}
 		}
-		source := newTokenSource(ctx, p.authority, servers)
-		if token, err := source.find(); err != nil {
+		tokens := newTokenFinder(ctx, p.authority, servers)
+		if token, err := tokens.find(); err != nil {
 			return auth, err
 		} else if token != nil {
-			return web.Auth{User: tokenOwner(token), Token: source.encoded}, nil
+			return web.Auth{User: tokenOwner(token), Token: tokens.encoded}, nil
 		}
 	}
 	if !p.kerberos {

@@ -16,14 +16,14 @@ import (
 
 const tokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
 
-// A tokenSource finds one cluster's delegation token. It reads the files each time, because they get replaced.
-type tokenSource struct {
+// A tokenFinder finds one cluster's delegation token. It reads the files each time, because they get replaced.
+type tokenFinder struct {
 	// services are the names that a token for the cluster can carry. A host alone stands for any port.
 	services []string
 }
 
-// newTokenSource returns the source for a cluster, given its name in the URL and its servers.
-func newTokenSource(ctx context.Context, authority string, servers []string) tokenSource {
+// newTokenFinder returns the finder for a cluster, given its name in the URL and its servers.
+func newTokenFinder(ctx context.Context, authority string, servers []string) tokenFinder {
 	services := []string{"ha-hdfs:" + authority, "ha-webhdfs:" + authority, "ha-swebhdfs:" + authority}
 	for _, server := range servers {
 		addr := url.URL{Host: server}
@@ -32,11 +32,11 @@ func newTokenSource(ctx context.Context, authority string, servers []string) tok
 			services = append(services, strings.TrimSuffix(host+":"+addr.Port(), ":"))
 		}
 	}
-	return tokenSource{services}
+	return tokenFinder{services}
 }
 
 // find returns the token, or nil if there is none for this cluster. Another cluster's token is never sent.
-func (t tokenSource) find() (*gohdfs.Token, error) {
+func (t tokenFinder) find() (*gohdfs.Token, error) {
 	kinds := []string{gohdfs.HDFSDelegationTokenKind, "WEBHDFS delegation", "SWEBHDFS delegation"}
 	credentials, err := gohdfs.LoadCredentialsFile(os.Getenv(tokenFileVariable))
 	if err != nil {
@@ -55,7 +55,7 @@ func (t tokenSource) find() (*gohdfs.Token, error) {
 }
 
 // encoded returns the token in the form that URLs carry.
-func (t tokenSource) encoded() (string, error) {
+func (t tokenFinder) encoded() (string, error) {
 	token, err := t.find()
 	if err != nil {
 		return "", err

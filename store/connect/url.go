@@ -12,13 +12,13 @@ import (
 	"strings"
 )
 
-// ErrURL matches the error for a source that is not a URL of a supported kind.
+// ErrURL matches the error for text that is not a URL of a supported kind.
 var ErrURL = errors.New("bad URL")
 
 // schemePrefix matches the start of a URL. As in Hadoop, one slash is enough: "file:/tmp".
 var schemePrefix = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*):/`)
 
-// A location is a parsed source.
+// A location is a parsed URL.
 type location struct {
 	scheme, authority, path string
 }
@@ -27,8 +27,8 @@ func (l location) root() string { return l.scheme + "://" + l.authority + "/" }
 
 // Split cuts a URL or a bare local path into the URL of its file system's "/" and a store path.
 // As in Hadoop, a URL's path is taken literally: "%2F", "?" and "#" are part of a name.
-func Split(source string) (root, path string, err error) {
-	l, err := parse(source)
+func Split(rawURL string) (root, path string, err error) {
+	l, err := parse(rawURL)
 	if err != nil {
 		return "", "", err
 	}
@@ -36,28 +36,28 @@ func Split(source string) (root, path string, err error) {
 }
 
 // IsURL tells a URL from a bare local path.
-func IsURL(source string) bool { return schemePrefix.MatchString(source) }
+func IsURL(rawURL string) bool { return schemePrefix.MatchString(rawURL) }
 
-func parse(source string) (location, error) {
-	if source == "" {
+func parse(rawURL string) (location, error) {
+	if rawURL == "" {
 		return location{}, fmt.Errorf("%w: it is empty; try hdfs://NAMENODE:8020/PATH", ErrURL)
 	}
-	match := schemePrefix.FindStringSubmatch(source)
+	match := schemePrefix.FindStringSubmatch(rawURL)
 	if match == nil {
-		abs, err := filepath.Abs(source)
+		abs, err := filepath.Abs(rawURL)
 		return location{scheme: "file", path: abs}, err
 	}
-	l := location{scheme: strings.ToLower(match[1]), path: source[len(match[1])+1:]}
+	l := location{scheme: strings.ToLower(match[1]), path: rawURL[len(match[1])+1:]}
 	if rest, ok := strings.CutPrefix(l.path, "//"); ok {
 		l.authority, l.path, _ = strings.Cut(rest, "/")
 	}
 	l.path = path.Clean("/" + l.path)
 	if strings.Contains(l.authority, "@") {
-		// The source is left out, because it may hold a password.
+		// The URL is left out, because it may hold a password.
 		return location{}, fmt.Errorf("%w: it has a user name before the host; use --user instead", ErrURL)
 	}
 	if problem := l.problem(); problem != "" {
-		return location{}, fmt.Errorf("%w %q: %s", ErrURL, source, problem)
+		return location{}, fmt.Errorf("%w %q: %s", ErrURL, rawURL, problem)
 	}
 	if l.scheme == "file" {
 		l.authority = ""

@@ -136,7 +136,7 @@ func (f *file) measureTail(ctx context.Context, name string, last block) error {
 	}
 	other, err := f.openOnWeb(ctx, name, "the file is still being written and no DataNode tells its length")
 	if err != nil {
-		return fmt.Errorf("%w (%w)", err, failure) // It is retried if either failure may pass.
+		return fmt.Errorf("%w (%w)", err, failure) // It is retried if either failure is temporary.
 	}
 	f.info.Size = other.Info().Size
 	return other.Close()

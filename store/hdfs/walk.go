@@ -14,7 +14,7 @@ import (
 const (
 	// smallFile is the size up to which a file's round trips cost more than its bytes.
 	smallFile = 256 << 10
-	// walkStart is how many files must be read in the order of their names: chance gives that once in 8! times.
+	// walkStart is how many files must be read in the order of their names before any is fetched ahead.
 	walkStart = 8
 	// walkAhead is how many files are fetched ahead, and walkIdle how long they wait for their reader.
 	walkAhead = 8
@@ -135,7 +135,7 @@ func (w *walker) drop() {
 	}
 }
 
-// list adds the small files of the next page. After a failure the walk goes on without.
+// list adds the small files of the next page. If the listing fails, files are read one by one.
 func (w *walker) list(k *walk, after string) {
 	page, err := w.store.listPage(k.ctx, path.Clean(k.dir), after, true)
 	if err != nil {
@@ -165,8 +165,8 @@ func newComingFile(dir string, status *wire.HDFSFileStatus) *comingFile {
 	return &comingFile{info: describe(dir+status.Path, status), block: b}
 }
 
-// fetchAhead starts on the next files. A listing checks no file's permission, so it keeps to those that
-// have the same as the one just read.
+// fetchAhead starts on the next files. A listing does not check the right to read, so it fetches only files with
+// the same owner, group and mode as the one just read.
 func (w *walker) fetchAhead(k *walk, read store.Info) {
 	for _, c := range k.coming[:min(len(k.coming), walkAhead)] {
 		if c.done == nil && c.info.Mode == read.Mode && c.info.Owner == read.Owner && c.info.Group == read.Group &&

@@ -14,7 +14,7 @@ import (
 	"tuskfs/store/internal/wire"
 )
 
-// isRouter tells whether the server is a Router. None gives out a key for data transfer, as each subcluster has its own.
+// isRouter tells whether the server is a Router. Unlike a NameNode, a Router refuses getDataEncryptionKey.
 func (s *Store) isRouter(ctx context.Context) (bool, error) {
 	if known := s.router.Load(); known != nil {
 		return *known, nil
@@ -85,8 +85,8 @@ func (s *Store) blockPool(ctx context.Context, full string) string {
 	return list.Blocks[0].Block.PoolID
 }
 
-// spreadFolder may get a folder of the trash made in one more subcluster. A Router does not make a folder
-// that any subcluster has, but does make the parents of a new one, wherever that one's name leads.
+// spreadFolder tries to make dir in one more subcluster. A Router skips mkdirs for a folder that any subcluster has.
+// So this makes and removes a child with a random name, whose parents are made in the subcluster that the name picks.
 func (s *Store) spreadFolder(ctx context.Context, dir string) {
 	if router, _ := s.isRouter(ctx); router {
 		inner := path.Join(dir, store.TempPrefix+rand.Text())

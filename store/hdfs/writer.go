@@ -21,7 +21,7 @@ type writer struct {
 	client string
 	status *wire.HDFSFileStatus
 	cipher *kms.Cipher
-	// appending marks a file that was there before, which is too costly to write again for the sake of a sync.
+	// appending marks a file that was there before. It may be too large to upload again for a later Sync.
 	appending bool
 	// size counts the bytes in finished blocks, and last is the latest of those, if the NameNode needs it.
 	size int64

@@ -73,36 +73,36 @@ func (s *Store) Identity() store.Identity {
 	return store.Identity{Cluster: fmt.Sprint("viewfs ", s.table), User: s.user}
 }
 
-// A place is where a path leads.
-type place struct {
+// A destination is where a path leads.
+type destination struct {
 	store.Store
 	link, path string
 }
 
 // adopt gives a file its name in the view, and an id that no other file system's file has.
-func (p place) adopt(info store.Info, name string) store.Info {
-	info.Name, info.ID = name, hadoop.DeriveID(info.ID, p.link)
+func (d destination) adopt(info store.Info, name string) store.Info {
+	info.Name, info.ID = name, hadoop.DeriveID(info.ID, d.link)
 	return info
 }
 
 func (s *Store) full(name string) string { return path.Join(s.root, path.Clean("/"+name)) }
 
-func (s *Store) resolve(ctx context.Context, full string) (place, error) {
+func (s *Store) resolve(ctx context.Context, full string) (destination, error) {
 	link, target, ok := s.table.Resolve(full)
 	if !ok {
-		return place{}, &fs.PathError{Op: "find", Path: full, Err: syscall.ENOENT}
+		return destination{}, &fs.PathError{Op: "find", Path: full, Err: syscall.ENOENT}
 	}
 	known, ok := s.stores.Load(target.FileSystem)
 	if !ok {
 		fresh, err := s.connect(ctx, target.FileSystem)
 		if err != nil {
-			return place{}, err
+			return destination{}, err
 		}
 		if known, ok = s.stores.LoadOrStore(target.FileSystem, fresh); ok {
 			_ = fresh.Close() // Another call got there first.
 		}
 	}
-	return place{known.(store.Store), link, target.Path}, nil
+	return destination{known.(store.Store), link, target.Path}, nil
 }
 
 // folder describes a folder that exists only in the table.

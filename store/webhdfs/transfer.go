@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"tuskfs/store"
+	"tuskfs/store/internal/hadoop"
 	"tuskfs/store/internal/link"
 	"tuskfs/store/internal/ranges"
 	"tuskfs/store/internal/retry"
@@ -92,7 +93,7 @@ func (f *file) askNameNode(ctx context.Context, params url.Values) (resp *http.R
 				r.Query.Set("excludedatanodes", strings.Join(avoid, ","))
 			}
 			resp, err = f.store.client.Do(ctx, r)
-			if len(avoid) == 0 || err == nil || !strings.Contains(err.Error(), "No active nodes") {
+			if len(avoid) == 0 || !hadoop.LacksDataNode(err) {
 				return err
 			}
 			avoid = avoid[1:]

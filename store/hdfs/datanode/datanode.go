@@ -2,7 +2,7 @@
 //
 // It is the only user of colinmarc/hdfs's client, which transfers blocks, verifies their checksums and secures the
 // connections. What to read or write, and when to try again, is up to the caller, who speaks to the NameNode.
-// An error that another try may get round is marked with package retry.
+// Temporary errors are marked with retry.Transient.
 package datanode
 
 import (

@@ -2,6 +2,7 @@
 package hadoop
 
 import (
+	"errors"
 	"strings"
 	"syscall"
 
@@ -16,7 +17,7 @@ type Exception struct {
 	Message string
 }
 
-// NewException returns the error for a Java exception, marked for retry if it may pass.
+// NewException returns the error for a Java exception, marked for retry if it is temporary.
 func NewException(class, message string) error {
 	message, _, _ = strings.Cut(strings.TrimSpace(message), "\n")
 	e := &Exception{Class: class, Message: message}
@@ -38,12 +39,20 @@ func (e *Exception) Unwrap() error {
 	return retry.ErrBusy
 }
 
+const noActiveNodes = "No active nodes contain this block"
+
+// LacksDataNode tells whether err is a NameNode's refusal to redirect a WebHDFS read, as no DataNode is left for it.
+func LacksDataNode(err error) bool {
+	e, ok := errors.AsType[*Exception](retry.Cause(err))
+	return ok && strings.Contains(e.Message, noActiveNodes)
+}
+
 // passing stands for the exceptions that are retried.
 const passing = syscall.EAGAIN
 
 // exceptions gives the errno of each class. The first row that fits counts. A row with a phrase fits only a message
 // that holds it, because Hadoop reuses some classes for unrelated faults. "^" and "$" stand for the message's ends,
-// and keep a file's name from passing for the phrase.
+// and keep a file's name from matching the phrase.
 var exceptions = [...]struct {
 	class, phrase string
 	errno         syscall.Errno
@@ -101,7 +110,7 @@ var exceptions = [...]struct {
 	{"IOException", "still not started", passing},
 	{"IOException", "in startup mode", passing},
 	{"IOException", "Failed to find datanode", passing},
-	{"IOException", "No active nodes contain this block", passing},
+	{"IOException", noActiveNodes, passing},
 	{"IOException", "^rename destination directory is not empty", syscall.ENOTEMPTY},
 	{"IOException", "must both be directories$", syscall.EISDIR},
 	{"IOException", "is a directory or file under source", syscall.EINVAL},

@@ -29,7 +29,7 @@ import (
 type Login struct {
 	principal string
 	config    *config.Config
-	source    source
+	file      credentialFile
 	log       *slog.Logger
 	stop      context.CancelFunc
 
@@ -39,8 +39,8 @@ type Login struct {
 	checked time.Time
 }
 
-// A source is a keytab or a ticket cache.
-type source interface {
+// A credentialFile is a keytab or a ticket cache.
+type credentialFile interface {
 	// fetch returns a ticket-granting ticket.
 	fetch() (*credentials.Credential, error)
 	// advice says how to get a new ticket.
@@ -61,8 +61,8 @@ func New(ctx context.Context, keytab, principal string, log *slog.Logger) (*Logi
 		principal += "@" + l.config.LibDefaults.DefaultRealm
 	}
 	if keytab != "" {
-		l.source = keytabFile{keytab, principal, l.config}
-	} else if l.source, err = findCache(text); err != nil {
+		l.file = keytabFile{keytab, principal, l.config}
+	} else if l.file, err = findCache(text); err != nil {
 		return nil, err
 	}
 	l.principal = principal
@@ -117,7 +117,7 @@ func (l *Login) current() (*client.Client, error) {
 	case err != nil:
 		return nil, err
 	}
-	return nil, fmt.Errorf("the Kerberos ticket of %s: %w; %s", l.principal, syscall.EKEYEXPIRED, l.source.advice())
+	return nil, fmt.Errorf("the Kerberos ticket of %s: %w; %s", l.principal, syscall.EKEYEXPIRED, l.file.advice())
 }
 
 func valid(t *credentials.Credential) bool { return t != nil && time.Now().Before(t.EndTime) }
@@ -126,9 +126,9 @@ func halfSpent(t *credentials.Credential) bool {
 	return time.Until(t.EndTime) < time.Since(t.StartTime)
 }
 
-// refresh takes the source's ticket if that lasts longer, and renews the ticket if that did not help.
+// refresh takes the file's ticket if that lasts longer, and renews the ticket if that did not help.
 func (l *Login) refresh() error {
-	fetched, err := l.source.fetch()
+	fetched, err := l.file.fetch()
 	if err == nil {
 		err = l.adopt(fetched)
 	}
@@ -154,7 +154,7 @@ func (l *Login) adopt(t *credentials.Credential) error {
 	if l.principal == "" {
 		l.principal = owner
 	} else if owner != l.principal {
-		return fmt.Errorf("the Kerberos ticket is for %s, not %s; %s", owner, l.principal, l.source.advice())
+		return fmt.Errorf("the Kerberos ticket is for %s, not %s; %s", owner, l.principal, l.file.advice())
 	}
 	if l.ticket != nil && !t.EndTime.After(l.ticket.EndTime) {
 		return nil

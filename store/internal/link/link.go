@@ -60,16 +60,22 @@ func Interrupt(ctx context.Context, c io.Closer) (stop func() bool) {
 	return context.AfterFunc(ctx, func() { _ = c.Close() })
 }
 
-// Plain words a network error without the addresses, which the caller names better.
+// The errors of Plain that callers give advice on.
+var (
+	ErrLookup = errors.New("cannot look up")
+	ErrClosed = errors.New("connection closed")
+)
+
+// Plain rewords a network error without the addresses, so that the caller can name the server once.
 func Plain(err error) error {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("cannot look up %s: %s", dns.Name, dns.Err)
+		return fmt.Errorf("%w %s: %s", ErrLookup, dns.Name, dns.Err)
 	}
 	if sys, ok := errors.AsType[*os.SyscallError](err); ok {
 		return sys.Err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return errors.New("connection closed")
+		return ErrClosed
 	}
 	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
 		return errors.New("timed out")

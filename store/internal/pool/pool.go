@@ -1,4 +1,4 @@
-// Package pool keeps idle connections and streams for a while, in case someone wants them again.
+// Package pool keeps idle connections and transfers for a while, in case someone wants them again.
 package pool
 
 import (

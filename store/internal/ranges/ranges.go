@@ -28,13 +28,13 @@ const (
 // A Transfer delivers one range in order. It is used by one goroutine at a time.
 type Transfer interface {
 	// Read gets no more room than the range has bytes left. The bytes that it counts are good even when it fails,
-	// and it counts at least one unless it fails. It marks errors that may pass with retry.Transient.
+	// and it counts at least one unless it fails. It marks temporary errors with retry.Transient.
 	Read(ctx context.Context, p []byte) (int, error)
 	Close() error
 }
 
 // An Opener starts a transfer of the bytes from off to end, or of as many as it reports by an earlier end.
-// It marks errors that may pass with retry.Transient.
+// It marks temporary errors with retry.Transient.
 type Opener func(ctx context.Context, off, end int64) (s Transfer, actualEnd int64, err error)
 
 // A Pool bounds the idle transfers of all the files of a store.

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"tuskfs/store"
 )
 
 // probeTime is how long Probe waits for each server.
@@ -37,14 +35,15 @@ func (g *Group) Do(ctx context.Context, try func(ctx context.Context, server str
 // Probe is Do for first contact. It asks each server once, and waits out an outage only if some server is there.
 func (g *Group) Probe(ctx context.Context, try func(ctx context.Context, server string) error) error {
 	failures := make([]string, len(g.Servers))
-	busy := false
+	busy, last := false, error(nil)
 	for range g.Servers {
 		err := g.tryCurrent(ctx, func(ctx context.Context, server string) error {
 			wait := min(probeTime, g.Timeout)
 			brief, cancel := context.WithTimeout(ctx, wait)
 			defer cancel()
 			err := try(brief, server)
-			busy = busy || errors.Is(Cause(err), ErrBusy)
+			last = Cause(err)
+			busy = busy || errors.Is(last, ErrBusy)
 			if err != nil && brief.Err() != nil {
 				return Transient(fmt.Errorf("silent for %v", wait))
 			}
@@ -60,7 +59,7 @@ func (g *Group) Probe(ctx context.Context, try func(ctx context.Context, server 
 	if busy {
 		return g.Do(ctx, try)
 	}
-	return fmt.Errorf("%w from %s", store.ErrUnavailable, summary(failures))
+	return &outage{"from " + summary(failures), last}
 }
 
 // tryCurrent moves on to the next server if the current one fails, and then reports what each server last said.

@@ -1,4 +1,4 @@
-// Package retry outlasts outages: it repeats work that failed for a passing reason, and fails over between servers.
+// Package retry repeats work that failed for a temporary reason, and fails over between servers.
 package retry
 
 import (
@@ -28,7 +28,7 @@ type Policy struct {
 // Patience is how long one server may be silent. It leaves time to try the others.
 func (p Policy) Patience() time.Duration { return p.Timeout / 4 }
 
-// transient hides its cause from errors.Is, so that an outage never passes for an answer.
+// transient hides its cause from errors.Is, so that a temporary fault is never taken for the server's answer.
 type transient struct {
 	cause error
 	limit int
@@ -36,16 +36,33 @@ type transient struct {
 
 func (t *transient) Error() string { return t.cause.Error() }
 
-// Transient marks an error that may pass.
+// Transient marks an error as temporary, so that Do tries again.
 func Transient(err error) error { return &transient{cause: err} }
 
-// Limited marks an error that may pass, but is final when it comes n times in a row.
+// Limited is Transient for an error that is final when it comes n times in a row.
 func Limited(err error, n int) error { return &transient{cause: err, limit: n} }
 
 // Cause returns the error that Transient or Limited marked, or nil if err has no such mark.
 func Cause(err error) error {
 	if t, ok := errors.AsType[*transient](err); ok {
 		return t.cause
+	}
+	return nil
+}
+
+// An outage is store.ErrUnavailable with details. Like transient, it hides its last fault from errors.Is.
+type outage struct {
+	detail string
+	last   error
+}
+
+func (o *outage) Error() string { return fmt.Sprint(store.ErrUnavailable, " ", o.detail) }
+func (o *outage) Unwrap() error { return store.ErrUnavailable }
+
+// LastFault returns what the last try met before Do or Probe gave up, or nil if err is not from giving up.
+func LastFault(err error) error {
+	if o, ok := errors.AsType[*outage](err); ok {
+		return o.last
 	}
 	return nil
 }
@@ -70,7 +87,7 @@ func (p Policy) Do(ctx context.Context, try func() error) error {
 			return fmt.Errorf("%w: %s", errDamaged, err.Error())
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%w for %v: %s", store.ErrUnavailable, p.Timeout, err.Error())
+			return &outage{fmt.Sprintf("for %v: %v", p.Timeout, err), t.cause}
 		}
 		p.Log.Log(ctx, level(tries), "trying again", "error", err, "tries", tries)
 		if tries >= promptTries {

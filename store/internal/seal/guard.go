@@ -11,10 +11,11 @@ import (
 )
 
 const (
-	// interval is how long a check holds. A truncation alone takes longer, as a rule: it waits for a DataNode's
+	// interval is the time between checks. A truncation usually takes longer than this: it waits for a DataNode's
 	// heartbeat, and its client then polls for the result.
 	interval = 500 * time.Millisecond
-	// After a check that got no answer within patience the next is put off, so that a lost block slows no other.
+	// If a check gets no answer within patience, the next waits for putOff. A lost last block then does not slow
+	// the reads of other blocks.
 	patience, putOff = 5 * time.Second, time.Minute
 )
 
@@ -37,8 +38,8 @@ type Guarded struct {
 	changed  bool
 }
 
-// Guard returns f with reads that fail once its last bytes are not what they were soon after its first read.
-// That costs nothing for a file that is closed by then. The name is for errors.
+// Guard wraps f so that reads fail once the file's last bytes have changed. It first fetches them shortly after the
+// first read, so a file that is closed before then costs no extra read. The name is for errors.
 func Guard(f File, name string, size int64) *Guarded {
 	ctx, cancel := context.WithCancel(context.Background())
 	return &Guarded{Seal: OfTail(size), file: f, name: name, ctx: ctx, cancel: cancel}

@@ -144,7 +144,10 @@ func (c *Client) Send(req *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("cannot trust %s: %w; set SSL_CERT_FILE to the PEM certificate of its authority, "+
 			"and use a host name that the server's certificate lists", req.URL.Host, untrusted.Err)
 	} else if err != nil {
-		return nil, retry.Transient(errors.New(hideToken(link.Plain(err).Error(), req)))
+		if err = link.Plain(err); !errors.Is(err, link.ErrLookup) { // That one names only the host.
+			err = errors.New(hideToken(err.Error(), req))
+		}
+		return nil, retry.Transient(err)
 	}
 	if resp.StatusCode < http.StatusBadRequest {
 		return resp, nil

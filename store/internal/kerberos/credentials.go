@@ -72,7 +72,7 @@ type cacheFile string
 var defaultCacheSetting = regexp.MustCompile(`(?m)^\s*default_ccache_name\s*=\s*(\S+)`)
 
 // findCache finds the ticket cache as kinit does, given the text of krb5.conf.
-func findCache(configText string) (source, error) {
+func findCache(configText string) (credentialFile, error) {
 	uid := strconv.Itoa(os.Getuid())
 	usual := "/tmp/krb5cc_" + uid
 	name := os.Getenv("KRB5CCNAME")
