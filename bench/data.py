@@ -152,6 +152,9 @@ class Data:
 
         return self._cached(f"{shape.split()[-1]}-{rows}.parquet", write)
 
+    def csv(self) -> Path:
+        return self._cached("orders.csv", lambda path: pl.DataFrame(tables.mixed(self.scaled(ROWS))).write_csv(path))
+
     def orc(self) -> Path:
         def write(path: Path) -> None:
             pyarrow.orc.write_table(tables.mixed(self.scaled(ROWS)), path, compression="snappy")

@@ -40,11 +40,19 @@ def duckdb_csv(source: Path, output: Path) -> None:
     _duckdb_copy(source, output, "csv")
 
 
-def _duckdb_copy(source: Path, output: Path, form: str) -> None:
+def _duckdb_copy(source: Path, output: Path, form: str, reader: str = "read_parquet($source)") -> None:
     with duckdb.connect() as database:
         database.execute("SET enable_progress_bar = false")
-        copy = f"COPY (FROM read_parquet($source)) TO $output (FORMAT {form}, USE_TMP_FILE false)"
+        copy = f"COPY (FROM {reader}) TO $output (FORMAT {form}, USE_TMP_FILE false)"
         database.execute(copy, {"source": str(source), "output": str(output)})
+
+
+def polars_from_csv(source: Path, output: Path) -> None:
+    pl.scan_csv(source, infer_schema=False).sink_ndjson(output)
+
+
+def duckdb_from_csv(source: Path, output: Path) -> None:
+    _duckdb_copy(source, output, "json", "read_csv($source, all_varchar = true, header = true)")
 
 
 def avro_records(source: Path) -> Iterator[Any]:

@@ -17,6 +17,7 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "avro": formats.avro,
     "orc": formats.orc,
     "csv": formats.csv,
+    "from-csv": formats.from_csv,
     "txt": formats.txt,
     "first-line": first.first_lines,
     "tail": first.tail,

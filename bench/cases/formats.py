@@ -121,6 +121,12 @@ def csv(s: Session) -> Iterator[str]:
     yield from against_fastest(s, "Parquet", s.data.parquet(), ".csv", rivals, 2)
 
 
+def from_csv(s: Session) -> Iterator[str]:
+    """3 M rows of CSV to JSON lines of strings against the faster of polars and DuckDB"""
+    rivals: dict[str, Converter] = {"polars": peers.polars_from_csv, "DuckDB": peers.duckdb_from_csv}
+    yield from against_fastest(s, "CSV", s.data.csv(), ".jsonl", rivals, 1)
+
+
 def txt(s: Session) -> Iterator[str]:
     """compressed text against each codec's own program"""
     for program, extension, megabytes in (
