@@ -29,6 +29,13 @@ func prepareDrill(t *testing.T, c *cluster.Cluster) drill {
 		"raw": raw, "records.jsonl": data.view, "parts/records.gz.jsonl": data.view, "parts/all-parts.jsonl": data.view,
 	}}
 	files := tree{"raw": raw, "records": data.source, "parts/records.gz": gzipOf(t, data.source)}
+	table, rows := []byte("id,note\n"), []byte(nil)
+	for i := 0; len(table) < 2*drillBlock; i++ {
+		table = fmt.Appendf(table, "%d,\"two\nlines, \\\"%060d\\\"\"\n", i, i)
+		rows = fmt.Appendf(rows, `{"id":"%d","note":"two\nlines, \"%060d\""}`+"\n", i, i)
+	}
+	files["text/a.csv"], files["text/b.csv.gz"], files["text/c.json"] = table, gzipOf(t, table), rows
+	d.want["text/all-parts.jsonl"] = slices.Concat(rows, rows, rows)
 	d.put(t, files, cluster.BlockSize(drillBlock))
 	return d
 }

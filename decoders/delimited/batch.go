@@ -84,12 +84,10 @@ func (b *batch) add(row []byte) bool {
 			continue
 		}
 		if len(row) > 0 && row[0] == '"' || b.padded {
-			var c cell
-			c, row, more = b.cut(row)
-			b.addCell(v, c)
+			row, more = b.addFirst(v, row)
 			continue
 		}
-		// This is cut and addCell for the usual cell, which is short and has no quotes.
+		// This is addFirst for the usual cell, which is short and has no quotes.
 		end := indexNear(row, b.separator)
 		if v == nil || end <= len(`\N`) && b.isNull(row[:end]) {
 			b.addNull(v)
@@ -107,6 +105,19 @@ func (b *batch) add(row []byte) bool {
 	}
 	b.rows.Len++
 	return true
+}
+
+// plainQuotes returns the length of the first cell if it has quotes around it and no escape inside, or else 0.
+func (d dialect) plainQuotes(row []byte) int {
+	if len(row) == 0 || row[0] != '"' || d.padded || d.quoting == NoQuotes {
+		return 0
+	}
+	end := indexNear(row[1:], '"') + 2
+	if end > len(row) || end < len(row) && row[end] != d.separator ||
+		d.quoting == Backslash && indexNear(row[:end], '\\') < end {
+		return 0
+	}
+	return end
 }
 
 // indexNear returns the position of c in text, or its length. It is quicker than IndexByte where c is near.
@@ -139,13 +150,21 @@ func appendShort(dst, text []byte) []byte {
 	return dst[:end+len(text)]
 }
 
-func (b *batch) addCell(v *record.Vector, c cell) {
+// addFirst adds the first cell of a row to v, and returns what cut does.
+func (b *batch) addFirst(v *record.Vector, row []byte) (rest []byte, more bool) {
+	if end := b.plainQuotes(row); end > 0 && v != nil {
+		v.Data = appendShort(v.Data, row[1:end-1])
+		v.Ends = append(v.Ends, uint32(len(v.Data)))
+		return row[min(end+1, len(row)):], end < len(row)
+	}
+	c, rest, more := b.cut(row)
 	if v == nil || !c.quoted && b.isNull(c.text) {
 		b.addNull(v)
-		return
+	} else {
+		v.Data = b.appendValue(v.Data, c)
+		v.Ends = append(v.Ends, uint32(len(v.Data)))
 	}
-	v.Data = b.appendValue(v.Data, c)
-	v.Ends = append(v.Ends, uint32(len(v.Data)))
+	return rest, more
 }
 
 // addNull marks the current row as null in v. Present is brought up to date only here and in flush.

@@ -17,7 +17,7 @@ type options = delimited.Options
 // asFormat reads each file as a dataset of one part.
 func asFormat(o options) format.Format {
 	open := func(src format.Source) (format.File, error) {
-		start, err := delimited.ReadStart("f", src, o)
+		start, err := delimited.ReadStart("f", src, nil, o)
 		if err != nil {
 			return nil, err
 		}
@@ -33,7 +33,7 @@ func read(o options, parts ...string) (string, error) {
 	table, enough := delimited.NewTable(o), false
 	var starts []*delimited.Start
 	for _, part := range parts {
-		start, err := delimited.ReadStart("f", strings.NewReader(part), o)
+		start, err := delimited.ReadStart("f", strings.NewReader(part), nil, o)
 		if err != nil {
 			return "", err
 		}
@@ -160,6 +160,11 @@ func TestHeaders(t *testing.T) {
 		{options{}, parts("1,x\n", "2,y\n", "3,z\n", "4,w\n", "n,m\n5,u\n"), ask},
 		{options{Names: []string{"x"}}, parts("n,m\n1,a\n"), "x:n,_c1:m / x:1,_c1:a"},
 		{options{Names: []string{"x"}, Header: delimited.WithHeader}, parts("n,m\n1,a\n"), "x:1,m:a"},
+		// A header of two rows is refused, and a total or units stay the rows that they are.
+		{options{}, parts("Details,,Values,\nid,city,price,ok\n1,a,2.5,true\n"), ask},
+		{options{}, parts("id,price\n,$\n1,2.5\n"), "id:null,price:$ / id:1,price:2.5"},
+		{options{}, parts("id,price\n1,2.5\nTotal,2.5\n"), "id:1,price:2.5 / id:Total,price:2.5"},
+		{options{}, parts("id,price\n"), ask},
 		{options{Header: delimited.WithHeader}, parts("Title\n\na,b\nc,d\n"), "a:c,b:d"},
 	})
 }

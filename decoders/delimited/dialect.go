@@ -77,7 +77,10 @@ func (d dialect) measure(text []byte) (e extent) {
 			}
 			e.length = min(end+1, len(text))
 		}
-		quote := bytes.IndexByte(text[at:end], '"') + at
+		quote := at + 1 // Where one cell has quotes, the next often has.
+		if at == 0 || quote >= end || text[quote] != '"' || text[at] != d.separator {
+			quote = bytes.IndexByte(text[at:end], '"') + at
+		}
 		switch {
 		case quote < at || d.quoting == NoQuotes || e.broken:
 			return e
@@ -113,8 +116,7 @@ func (d dialect) startsCell(row []byte, at int) bool {
 // closingQuote returns the position of the quote that closes the one at opening, or -1.
 func (d dialect) closingQuote(text []byte, opening int) (at int, doubled bool) {
 	for at = opening + 1; ; at++ {
-		next := bytes.IndexByte(text[at:], '"')
-		if at += next; next < 0 {
+		if at += indexNear(text[at:], '"'); at == len(text) {
 			return -1, doubled
 		}
 		if d.quoting == Backslash {

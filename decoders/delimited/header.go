@@ -28,21 +28,32 @@ const (
 )
 
 func classOf(value string) class {
-	if len(value) <= len("-infinity") {
-		switch strings.ToLower(value) {
-		case "", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", `\n`, "-", "?",
-			"inf", "-inf", "infinity", "-infinity":
-			return missing
-		case "true", "false":
-			return typed
+	digits := value
+	if value == "" || !isDigit(value[0]) {
+		digits = strings.TrimLeft(value, "+-.$€£")
+	}
+	if len(digits) == 0 || !isDigit(digits[0]) {
+		return classOfWord(value)
+	}
+	for _, c := range []byte(strings.TrimSuffix(digits, "UTC")) {
+		if !isDigit(c) && strings.IndexByte("+-.,:/ eETZ%", c) < 0 {
+			return text
 		}
 	}
-	digits := strings.TrimLeft(value, "+-.$€£")
-	if digits == "" || digits[0] < '0' || digits[0] > '9' ||
-		strings.Trim(strings.TrimSuffix(digits, "UTC"), "0123456789+-.,:/ eETZ%") != "" {
-		return text
-	}
 	return typed
+}
+
+func isDigit(c byte) bool { return c >= '0' && c <= '9' }
+
+func classOfWord(word string) class {
+	switch strings.ToLower(word) {
+	case "", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", `\n`, "-", "?",
+		"inf", "-inf", "infinity", "-infinity":
+		return missing
+	case "true", "false":
+		return typed
+	}
+	return text
 }
 
 // classOfColumn returns the class of a column's values in the rows from one on: text if any is.
@@ -57,18 +68,30 @@ func (r *reading) classOfColumn(column, from int) (all class) {
 	return all
 }
 
-// columnsAbove returns the columns in which a row has the given class, and the rows below it are typed.
-func (r *reading) columnsAbove(row int, above class) (columns []int) {
-	for column, value := range r.rows[row].cells {
-		if classOf(value) == above && r.classOfColumn(column, row+1) == typed {
+// isAboveTyped tells whether a cell has the given class, and the cells below it are typed.
+func (r *reading) isAboveTyped(row, column int, c class) bool {
+	return classOf(r.rows[row].cells[column]) == c && r.classOfColumn(column, row+1) == typed
+}
+
+// hasAbove tells whether isAboveTyped holds for some cell of a row.
+func (r *reading) hasAbove(row int, c class) bool {
+	for column := range r.rows[row].cells {
+		if r.isAboveTyped(row, column, c) {
+			return true
+		}
+	}
+	return false
+}
+
+// evidence returns the columns which show that a row is a header.
+func (r *reading) evidence(row int) (columns []int) {
+	for column := range r.rows[row].cells {
+		if r.isAboveTyped(row, column, text) {
 			columns = append(columns, column)
 		}
 	}
 	return columns
 }
-
-// evidence returns the columns which show that a row is a header.
-func (r *reading) evidence(row int) []int { return r.columnsAbove(row, text) }
 
 // titleRows counts the first rows that have the shape of a title above a table: narrower than the table,
 // a comment, or one text that a spreadsheet padded with separators.
@@ -100,17 +123,17 @@ func countFilled(cells []string) (n int) {
 	return n
 }
 
-// provenHeader returns the row that is a header by the values below it, or -1.
-func (r *reading) provenHeader() int {
+// proveHeader returns the row that is a header by the values below it, or -1.
+func (r *reading) proveHeader() int {
 	if len(r.rows) == 0 {
 		return -1
 	}
 	// Below a title it takes more, because more would be dropped: the row must hold no number, date or boolean.
 	top := r.titleRows()
-	if top > 0 && len(r.evidence(top)) > 0 && (r.isSetOff(top) || !slices.ContainsFunc(r.rows[top].cells, isTyped)) {
+	if top > 0 && r.hasAbove(top, text) && (r.isSetOff(top) || !slices.ContainsFunc(r.rows[top].cells, isTyped)) {
 		return top
 	}
-	if len(r.evidence(0)) > 0 {
+	if r.hasAbove(0, text) {
 		return 0
 	}
 	return -1
@@ -121,8 +144,8 @@ func (r *reading) isSetOff(row int) bool { return r.rows[row].start > r.rows[row
 
 // statedHeader returns the row that is the header of a file that is said to have one.
 func (r *reading) statedHeader() int {
-	if proven := r.provenHeader(); proven >= 0 {
-		return proven
+	if r.proven >= 0 {
+		return r.proven
 	}
 	// One narrower row may as well be a header that lacks a name.
 	top := r.titleRows()

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// A sample has sampleBytes, or as many more up to maxSample as it takes to hold leastRows.
-	sampleBytes = 64 << 10
-	maxSample   = 16 << 20
-	leastRows   = 4
+	// HeadSize is the size of a sample, which grows up to maxSample if it takes that to hold leastRows.
+	HeadSize  = 64 << 10
+	maxSample = 16 << 20
+	leastRows = 4
 	// sampleRows is the most rows of a sample that are looked at.
 	sampleRows = 200
 
@@ -60,6 +60,8 @@ type reading struct {
 	rows []sampleRow
 	// width is the number of cells that most rows have, and agreeing counts those rows.
 	width, agreeing int
+	// proven is the row that proves to be a header, or -1.
+	proven int
 	// faults counts the rows with quotes where this separator allows none.
 	faults     int
 	spansLines bool
@@ -73,11 +75,13 @@ type sampleRow struct {
 }
 
 // ReadStart samples the file with the given name. Damage only ends the sample.
-func ReadStart(name string, src io.ReaderAt, o Options) (*Start, error) {
-	var head []byte
-	for size := sampleBytes; ; size *= 4 {
+// head, unless nil, is the file's first HeadSize bytes, or all of them if it has fewer.
+func ReadStart(name string, src io.ReaderAt, head []byte, o Options) (*Start, error) {
+	for size := HeadSize; ; size *= 4 {
 		var err error
-		head, err = format.ReadUpTo(head, src, int64(len(head)), size-len(head))
+		if head == nil || size > HeadSize {
+			head, err = format.ReadUpTo(head, src, int64(len(head)), size-len(head))
+		}
 		if err != nil && !format.IsDamage(err) {
 			return nil, err
 		}
@@ -217,6 +221,7 @@ func (d dialect) sampleRows(head []byte, origin int, whole bool) *reading {
 		return nil
 	}
 	r.countWidths(head[origin:])
+	r.proven = r.proveHeader()
 	return r
 }
 

@@ -84,7 +84,7 @@ func (t *Table) learn(r *reading) {
 		t.unrelated = r.rowResembling(namesOf(first.rows[0].cells)) < 0 &&
 			r.rowResembling(namesOf(first.rows[top].cells)) < 0
 	}
-	header := r.provenHeader()
+	header := r.proven
 	if header >= 0 && r.separator != HiveSeparator {
 		t.headers = append(t.headers, r)
 		maps.Copy(t.names, namesOf(r.rows[header].cells))
@@ -102,7 +102,7 @@ func (t *Table) reading(s *Start) (*reading, error) {
 			return slices.ContainsFunc(t.samples, func(o *reading) bool { return o.width > 1 && o.separator == r.separator })
 		},
 		func(r *reading) bool { return r.separator == '\t' }, // values seldom hold one
-		func(r *reading) bool { return r.provenHeader() >= 0 },
+		func(r *reading) bool { return r.proven >= 0 },
 	} {
 		kept := slices.DeleteFunc(slices.Clone(s.readings), func(r *reading) bool { return !prefer(r) })
 		if len(kept) == 1 {
@@ -186,8 +186,7 @@ func (t *Table) headerOf(r *reading) (int, error) {
 	case r.separator == HiveSeparator:
 		return -1, nil
 	}
-	first, proven := r.rows[0].cells, r.provenHeader()
-	looksLikeData := len(r.columnsAbove(0, typed)) > 0
+	first, proven := r.rows[0].cells, r.proven
 	if proven >= 0 && len(t.headers) > 0 && !t.contradicts(r, proven) {
 		return proven, nil
 	}
@@ -202,7 +201,7 @@ func (t *Table) headerOf(r *reading) (int, error) {
 		if t.continuesHeaders(r) {
 			return -1, nil
 		}
-	case t.unrelated, t.parts == 1 && looksLikeData:
+	case t.unrelated, t.parts == 1 && r.hasAbove(0, typed):
 		return -1, nil
 	}
 	return -1, ambiguous("the first row, %.80q, could be a header or data; %s", first[:min(len(first), 8)], askForHeader)
@@ -211,12 +210,12 @@ func (t *Table) headerOf(r *reading) (int, error) {
 // contradicts tells whether other parts show that a row's text above numbers may be chance: they start with
 // unrelated rows that are no headers, and have text in those columns.
 func (t *Table) contradicts(r *reading, header int) bool {
-	names, columns := namesOf(r.rows[header].cells), r.evidence(header)
+	names := namesOf(r.rows[header].cells)
 	for _, other := range t.samples {
-		if other.width != r.width || other.provenHeader() >= 0 || other.rowResembling(names) >= 0 {
+		if other.width != r.width || other.proven >= 0 || other.rowResembling(names) >= 0 {
 			continue
 		}
-		if !slices.ContainsFunc(columns, func(column int) bool { return other.classOfColumn(column, 0) != text }) {
+		if !slices.ContainsFunc(r.evidence(header), func(column int) bool { return other.classOfColumn(column, 0) != text }) {
 			return true
 		}
 	}
@@ -246,7 +245,7 @@ func (t *Table) continuesHeaders(r *reading) bool {
 		return false
 	}
 	first := t.headers[0]
-	header, cells := first.provenHeader(), r.rows[0].cells
+	header, cells := first.proven, r.rows[0].cells
 	if len(cells) != len(first.rows[header].cells) {
 		return false
 	}
@@ -262,18 +261,24 @@ func (t *Table) borrowNames(r *reading) ([]string, error) {
 	if t.options.Header != FindHeader || !t.continuesHeaders(r) {
 		return nil, nil
 	}
-	names := t.headers[0].headerNames(t.headers[0].provenHeader())
+	names := t.headers[0].headerNames(t.headers[0].proven)
 	for _, other := range t.headers[1:] {
 		sameName := func(a, b string) bool { return fold(a) == fold(b) }
-		if !slices.EqualFunc(names, other.headerNames(other.provenHeader()), sameName) {
+		if !slices.EqualFunc(names, other.headerNames(other.proven), sameName) {
 			return nil, ambiguous("it has no header, and the headers of other parts differ; leave it out with @match")
 		}
 	}
 	return names, nil
 }
 
-// checkWidth refuses text without separators among parts that have them, such as a README.
+// checkWidth refuses text that is unlike the other parts, as a note left beside them is.
 func (t *Table) checkWidth(r *reading, width int, names []string) error {
+	if len(t.samples) > 0 && names == nil && len(r.rows) > 0 && width > 1 {
+		if first := t.samples[0]; first.width > 1 && first.separator != r.separator && first.width != r.width {
+			return ambiguous("it has no header, and another separator and number of cells than the first part; " +
+				"leave one out with @match, or name the separator with @sep")
+		}
+	}
 	isWide := func(other *reading) bool { return other.width > 1 }
 	if width > 1 || t.options.Separator != 0 || !slices.ContainsFunc(t.samples, isWide) || r.width > 1 ||
 		len(names) == 1 && t.names[fold(names[0])] {

@@ -14,8 +14,8 @@ import (
 	"tuskfs/decoders/record"
 )
 
-// HeadSize is how many of a file's first bytes Match should be given.
-const HeadSize = 64 << 10
+// headSize is how many of a file's first bytes show its line end.
+const headSize = 64 << 10
 
 // Format is the JSON lines format. Its files are also text, so it is not among those that package decoders detects.
 var Format = format.Format{
@@ -58,7 +58,7 @@ var schema = &record.Type{Kind: record.Any}
 type file struct{ lineEnd lines.End }
 
 func open(src format.Source) (format.File, error) {
-	head, err := format.ReadUpTo(nil, src, 0, HeadSize)
+	head, err := format.ReadUpTo(nil, src, 0, headSize)
 	if format.IsDamage(err) {
 		err = nil
 	}

@@ -39,12 +39,12 @@ func (p *part) unpackedText() lazy.Content {
 func (p *part) readStart(ctx context.Context) (*delimited.Start, error) {
 	whole := *p
 	whole.options.Split = nil
-	src := p.RereadInput(ctx)
+	src, size := p.RereadInput(ctx), int(min(p.Size, delimited.HeadSize))
 	if text := whole.unpackedText(); text != nil {
 		defer text.Close()
-		src = contentInput{ctx, text}
+		src, size = contentInput{ctx, text}, delimited.HeadSize
 	}
-	head, err := format.ReadUpTo(nil, src, 0, jsonlines.HeadSize)
+	head, err := format.ReadUpTo(nil, src, 0, size)
 	if err != nil && !format.IsDamage(err) {
 		return nil, err
 	}
@@ -55,7 +55,10 @@ func (p *part) readStart(ctx context.Context) (*delimited.Start, error) {
 	if jsonlines.IsName(base) && !delimited.IsName(base) || p.options.Text.Separator == 0 && jsonlines.Format.Match(head) {
 		return nil, nil
 	}
-	start, err := delimited.ReadStart(base, src, p.options.Text)
+	if err != nil {
+		head = nil
+	}
+	start, err := delimited.ReadStart(base, src, head, p.options.Text)
 	if p.unfinished(err) {
 		return new(delimited.Start), nil
 	}
