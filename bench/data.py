@@ -95,6 +95,19 @@ class Data:
         block = self._tfrecord_block(min(self.scaled(megabytes * EXAMPLES_PER_MB), 5 * EXAMPLES_PER_MB))
         return self._enlarged(block, f"examples-{megabytes:g}.tfrecord", megabytes, header_length=lambda _: 0)
 
+    def images(self, count: int) -> Path:
+        def write(path: Path) -> None:
+            import tensorflow as tf
+
+            with tf.io.TFRecordWriter(str(path)) as writer:
+                for number in range(1, count + 1):
+                    example = tf.train.Example()
+                    example.features.feature["image/encoded"].bytes_list.value.append(tables.image(number))
+                    example.features.feature["label"].int64_list.value.append(number % 1000)
+                    writer.write(example.SerializeToString())
+
+        return self._cached(f"images-{count}.tfrecord", write)
+
     def _enlarged(self, sample: Path, name: str, megabytes: float, header_length: Callable[[bytes], int]) -> Path:
         """Repeats all that follows a file's header."""
 

@@ -108,3 +108,9 @@ def examples(count: int) -> Iterator[bytes]:
         feature["feature_value"].float_list.value.extend(rng.random(length))
         feature["label"].int64_list.value.append(rng.integers(2))
         yield example.SerializeToString()
+
+
+def image(number: int) -> bytes:
+    """Returns about 100 KB that start as a JPEG does, and compress as badly."""
+    rng = np.random.default_rng(number)
+    return b"\xff\xd8\xff\xe0" + rng.bytes(int(rng.integers(80_000, 120_000)))

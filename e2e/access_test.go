@@ -35,7 +35,8 @@ func TestPermissions(t *testing.T) {
 	s := newSite(t, tree{"top/dir/a": data.source, "top/dir/b": data.source}, "--user=alice", "--metadata-ttl=1h")
 	ways := tree{
 		"top/dir/a": data.source, "top/dir/a.jsonl": data.view, "top/.views/dir/a.jsonl": data.view,
-		"top/all-parts.jsonl": bytes.Repeat(data.view, 2),
+		"top/all-parts.jsonl": bytes.Repeat(data.view, 2), "top/all-parts.records/2/id.json": []byte("[1]\n"),
+		"top/dir/a.records/2/id.json": []byte("[1]\n"),
 	}
 	for _, revoked := range []string{"top/dir/a", "top/dir", "top"} {
 		for name, want := range ways {
@@ -102,6 +103,7 @@ func TestAllowOther(t *testing.T) {
 			for _, way := range []string{
 				"in/f", "in/f.jsonl", "in/f.csv", "in/f.info.json", "in/f.schema.json", "in/f@rows=1-1.jsonl",
 				"all-parts.jsonl", "in/all-parts.csv", ".views/in/f.jsonl", "in/.views/f.jsonl",
+				"in/f.records/2/text.txt", "all-parts.records/2/text.txt",
 			} {
 				ways = append(ways, dir+"/"+way)
 			}
@@ -113,6 +115,9 @@ func TestAllowOther(t *testing.T) {
 			s.expectDenied(t, ways...)
 			same(t, "the owner's errors", s.as(t, ownerAccount, warm).Stderr, "")
 			s.expectDenied(t, ways...)
+			if dir == kind {
+				same(t, "the fields that a stranger sees", s.as(t, strangerAccount, "ls "+dir+"/all-parts.records/2").Stdout, "")
+			}
 			public := s.as(t, strangerAccount, "cat "+dir+"/public.jsonl")
 			same(t, "a public view", public, outcome{Stdout: string(data.view)})
 		}

@@ -27,6 +27,7 @@ func prepareDrill(t *testing.T, c *cluster.Cluster) drill {
 	data, raw := newSpecimen(50, manyRecords), storetest.Data(3, 6*drillBlock+1)
 	d := drill{prepareSite(t, c, nil), tree{
 		"raw": raw, "records.jsonl": data.view, "parts/records.gz.jsonl": data.view, "parts/all-parts.jsonl": data.view,
+		"records.records/1500/id.json": []byte("[1499]\n"),
 	}}
 	files := tree{"raw": raw, "records": data.source, "parts/records.gz": gzipOf(t, data.source)}
 	table, rows := []byte("id,note\n"), []byte(nil)
@@ -124,7 +125,8 @@ func TestDataNodeOutage(t *testing.T) {
 	d.proxy.Inject(cluster.Fault{Action: cluster.Cut, Nodes: "dn", Repeat: true})
 	d.expectOutage(t, map[string]func(string) error{
 		"raw": tryRead, "records.jsonl": tryStat, "records.csv": tryRead, "parts/records.gz.jsonl": tryStat,
-		"parts/all-parts.jsonl": tryRead, "parts/.views": tryList,
+		"parts/all-parts.jsonl": tryRead, "parts/.views": tryList, "parts/all-parts.records": tryList,
+		"records.records/9/id.json": tryStat,
 	})
 	d.proxy.Heal()
 	d.Remount(t) // an outage must not be stored as damage

@@ -11,6 +11,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 
 	"tuskfs/vfs"
+	"tuskfs/vfs/access"
 	"tuskfs/vfs/staging"
 )
 
@@ -39,6 +40,9 @@ func (d *dirNode) Lookup(request context.Context, name string, out *fuse.EntryOu
 	if d.IsRoot() && name == statusName {
 		return d.lookUpStatus(ctx, out), 0
 	}
+	if status := d.admit(ctx); status != 0 {
+		return nil, status
+	}
 	// A program that finds a name taken may skip or refuse its own file of that name.
 	showBare := func() bool { return d.server.writer == nil || onlyReads(ctx) }
 	for {
@@ -57,6 +61,11 @@ func (d *dirNode) Lookup(request context.Context, name string, out *fuse.EntryOu
 			return inode, 0
 		}
 	}
+}
+
+// admit keeps a caller out of a .records folder who may not read all its sources. Mode bits cannot say that.
+func (d *dirNode) admit(c *call) syscall.Errno {
+	return errno(d.server.access.Check(c, access.Read, d.current().Uses...))
 }
 
 // child returns the inode for node: the one that the name has if that is the same version, or else a new one.
@@ -109,7 +118,7 @@ func (d *dirNode) newChild(ctx *call, name string, node *vfs.Node) child {
 	}
 	c.base().init(d.server, &d.entry, name, node)
 	d.NewInode(ctx, c, fs.StableAttr{Mode: fileType(node), Ino: node.ID, Gen: d.server.generation.Add(1)})
-	if node.InRecord {
+	if node.InRecord() {
 		d.server.pruner.add(c.EmbeddedInode())
 	}
 	return c
@@ -152,6 +161,9 @@ func (l *listing) Seekdir(request context.Context, off uint64) syscall.Errno {
 	}
 	ctx := begin(request)
 	defer ctx.end()
+	if status := l.dir.admit(ctx); status != 0 {
+		return status
+	}
 	changes := l.dir.changes.Load()
 	entries, err := l.dir.server.fs.OpenFolder(ctx, l.dir.path())
 	if err != nil {

@@ -104,7 +104,7 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 	}
 	out.SetTimes(&accessed, &node.ModTime, &node.ModTime)
 	setSize(out, max(node.Size, 0))
-	if out.Blksize = ioSize; node.IsView && !node.InRecord {
+	if out.Blksize = ioSize; node.IsView && !node.InRecord() {
 		out.Blksize = maxRequest // an unsized view has no read-ahead in the kernel, so each read is a round trip
 	}
 	return e.validity(node)
@@ -113,7 +113,7 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 // validity tells how long the kernel may keep a node. On a writable mount a view may change at any time,
 // and its name does not exist for every caller.
 func (e *entry) validity(node *vfs.Node) time.Duration {
-	if node.IsView && !node.InRecord && e.server.writer != nil {
+	if node.IsView && !node.InRecord() && e.server.writer != nil {
 		return 0
 	}
 	return max(time.Until(node.Expires), 0)
@@ -134,7 +134,7 @@ func (e *entry) refresh(ctx context.Context) syscall.Errno {
 	switch {
 	case err != nil:
 		return errno(err)
-	case !node.Same(e.node.Load()) && (!node.Mode.IsDir() || !e.IsDir() || node.InRecord):
+	case !node.Same(e.node.Load()) && (!node.Mode.IsDir() || !e.IsDir() || node.InRecord()):
 		return syscall.ESTALE
 	}
 	e.node.Store(node)

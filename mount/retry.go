@@ -44,7 +44,7 @@ func (e *entry) open(c *call) (vfs.File, syscall.Errno) {
 		return nil, syscall.ESTALE
 	}
 	e.node.Store(h.Node())
-	if err := e.server.access.CheckOpen(c, try.path, &h.Node().Info, access.Read); err != nil {
+	if err := e.server.access.CheckOpen(c, cmp.Or(h.Node().RecordOf, try.path), &h.Node().Info, access.Read); err != nil {
 		h.Close()
 		return nil, errno(err)
 	}

@@ -5,6 +5,7 @@ usage: python scripts/demo_data.py     (with the packages of requirements.txt, a
 
 import datetime
 import decimal
+import io
 import os
 import random
 import re
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import fastavro
 import tensorflow as tf
+from PIL import Image, ImageDraw
 from pyspark.sql import SparkSession
 
 DATA = Path(__file__).parent.parent / "cmd/tuskfs/internal/demo/data"
@@ -31,6 +33,21 @@ def write_examples(rng: random.Random) -> None:
                 features["label"].int64_list.value.append(rng.randrange(2))
                 features["scores"].float_list.value.extend(round(rng.random(), 2) for _ in range(3))
                 writer.write(example.SerializeToString(deterministic=True))
+
+
+def write_images() -> None:
+    (DATA / "images").mkdir()
+    with tf.io.TFRecordWriter(str(DATA / "images/part-00000.tfrecord")) as writer:
+        for sides, color in [(3, "crimson"), (4, "teal"), (5, "orange"), (3, "navy")]:
+            image, encoded = Image.new("RGB", (96, 96), "white"), io.BytesIO()
+            ImageDraw.Draw(image).regular_polygon((48, 48, 40), sides, fill=color)
+            image.save(encoded, "PNG", optimize=True)
+            example = tf.train.Example()
+            features = example.features.feature
+            features["color"].bytes_list.value.append(color.encode())
+            features["image/encoded"].bytes_list.value.append(encoded.getvalue())
+            features["label"].int64_list.value.append(sides)
+            writer.write(example.SerializeToString(deterministic=True))
 
 
 def write_events(rng: random.Random) -> None:
@@ -81,6 +98,7 @@ def main() -> None:
     DATA.mkdir()
     rng = random.Random(1)
     write_examples(rng)
+    write_images()
     write_events(rng)
     os.environ["PYSPARK_PYTHON"] = sys.executable
     with SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate() as spark:

@@ -19,8 +19,8 @@ type Node struct {
 	statcache.Entry
 	// IsView marks a file or folder that tuskfs makes, and Stream one of those that is never to be sized.
 	IsView, Stream bool
-	// InRecord marks the folder of one record, and all that is in it.
-	InRecord bool
+	// RecordOf is the source's path, for the folder of one record and all that is in it.
+	RecordOf string
 	// Uses lists other files and folders that the node's bytes come from. Its reader must be allowed all of them.
 	Uses []store.Info
 	// Draft is set for a file that is being written.
@@ -35,9 +35,12 @@ func (n *Node) Same(other *Node) bool {
 	return n.Draft != nil && n.Draft == other.Draft || n.version != nil && n.ID == other.ID && n.version == other.version
 }
 
+// InRecord tells whether the node is the folder of one record, or lies in it.
+func (n *Node) InRecord() bool { return n.RecordOf != "" }
+
 // Holds tells whether a node that was found in this folder belongs to it. A record's folder is of one version,
 // so that whoever has it open never sees the fields of two.
-func (n *Node) Holds(entry *Node) bool { return !n.InRecord || n.version == entry.version }
+func (n *Node) Holds(entry *Node) bool { return !n.InRecord() || n.version == entry.version }
 
 // anyFolder is the version of every folder: a folder stays the same while its entries change.
 type anyFolder struct{}

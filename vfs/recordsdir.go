@@ -192,8 +192,9 @@ type recordNodes struct {
 
 // node describes the entry that some steps lead to. nil stands for a folder.
 func (r *recordNodes) node(steps []string, entry *recordfiles.Entry) *Node {
-	n := &Node{Entry: r.Part, IsView: true, InRecord: true, Uses: r.top.Uses, version: r.Key}
-	n.Name, n.ID, n.Expires = steps[len(steps)-1], derivedID(r.top.ID, strings.Join(steps, "/")), r.top.Expires
+	n := &Node{IsView: true, RecordOf: r.Path, Uses: r.top.Uses, version: r.Key}
+	n.Info, n.Expires = r.Info, r.top.Expires
+	n.Name, n.ID = steps[len(steps)-1], derivedID(r.top.ID, strings.Join(steps, "/"))
 	if entry == nil || entry.IsFolder() {
 		n.Mode, n.Size = folderMode(n.Mode), 0
 	} else {

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import first, folders, formats, growth, memory, raw, writes
+from . import first, folders, formats, growth, memory, raw, records, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -24,6 +24,8 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "pandas": folders.read_parquet,
     "all-parts": folders.all_parts,
     "columns": folders.columns,
+    "record": records.random_record,
+    "many-records": records.many_records,
     "memory": memory.memory,
     "options": growth.options,
     "shapes": growth.shapes,

@@ -13,9 +13,9 @@ import (
 	"tuskfs/cache"
 	"tuskfs/decoders/format"
 	"tuskfs/encoders/recordfiles"
+	"tuskfs/store"
 	"tuskfs/vfs/inorder"
 	"tuskfs/vfs/recent"
-	"tuskfs/vfs/statcache"
 	"tuskfs/vfs/view/lazy"
 	"tuskfs/vfs/view/name"
 )
@@ -53,8 +53,9 @@ type counts struct {
 type Record struct {
 	// Key stands for the names and bytes of the files.
 	Key cache.Key
-	// Part describes the source.
-	Part statcache.Entry
+	// Path and Info are the source's, as of when it was opened.
+	Path string
+	Info store.Info
 	// Files is nil unless they were asked for.
 	Files *recordfiles.Entry
 
@@ -258,7 +259,7 @@ func (f *RecordFolder) Record(ctx context.Context, row int64, need Need) (*Recor
 		return nil, err
 	}
 	defer done()
-	found := &Record{Key: p.key.With(rowInPart), Part: p.Entry, row: row}
+	found := &Record{Key: p.key.With(rowInPart), Path: p.Path, Info: p.File().Info(), row: row}
 	switch {
 	case need == NeedKey:
 		return found, nil

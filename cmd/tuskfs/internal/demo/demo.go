@@ -40,6 +40,7 @@ Try next:
   less events/part-00000.avro.jsonl
   cat 'shops/part-00000.orc@cols=city+sells@rows=1-3.csv'
   cat counts/part-00000.info.json
+  ls -lR images/all-parts.records/1
 
 When you are done, leave that folder and run:
   %[2]s unmount %[1]s
