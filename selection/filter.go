@@ -54,7 +54,11 @@ func CheckKeys(conditions []where.Condition, survey *shape.Survey, partitionKeys
 
 // Hint tells a decoder what the filter will drop, and adds the fields that it needs to those of the request.
 func (f *Filter) Hint(req *format.Request, schema *record.Type) {
-	if len(f.needles) > 0 {
+	if req.Salvage != nil { // Which records survive, and so their numbers, depends on what is read.
+		req.Columns = nil
+		return
+	}
+	if req.Where, req.Containing = nil, nil; len(f.needles) > 0 {
 		req.Columns = nil
 	}
 	for _, c := range f.conditions {
@@ -63,11 +67,6 @@ func (f *Filter) Hint(req *format.Request, schema *record.Type) {
 				req.Columns = append(slices.Clip(req.Columns), name)
 			}
 		}
-	}
-	if req.Salvage != nil { // Only reading tells how many records survive.
-		return
-	}
-	for _, c := range f.conditions {
 		if path := pathTo(schema, c.Key); path != nil && !c.Holds(nil) {
 			req.Where = append(req.Where, format.Condition{Path: path, Admits: c.Admits})
 		}

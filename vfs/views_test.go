@@ -109,11 +109,11 @@ func TestNamesThatAreNoViewSayWhy(t *testing.T) {
 		"f@row=1-2.jsonl":                    `"@row=1-2": there is no such option`,
 		"f@excel.jsonl":                      "does not apply to a .jsonl view",
 		"f@flat.schema.json":                 "does not apply to a .schema.json view",
-		"f@where=dt=1.jsonl":                 "use it on all-parts.jsonl",
+		"f@match=a.jsonl":                    "use it on all-parts.jsonl",
 		"f@message=no.Such.jsonl":            "no.Such",
 		"p@message=tensorflow.Example.jsonl": "no serialized messages",
 		"d/all-parts@split=0+1.jsonl":        "never spans files",
-		"d/all-parts@where=day=1.jsonl":      `the keys found are ["dt"]`,
+		"d/all-parts@where=day=1.txt":        `no partition "day"`,
 		"d/all-parts.info.json":              "only a single file",
 	} {
 		if err := s.failure(name, "", cause); !errors.Is(err, os.ErrNotExist) {

@@ -61,7 +61,7 @@ func (f *valueRows) Scan(
 	src format.Source, req format.Request, from format.Cursor,
 ) (format.Scanner[record.Sink], error) {
 	s := &valueScanner{file: f, columns: newColumns(f.schema, req.Columns), salvage: req.Salvage}
-	req.Columns, req.Where = nil, nil
+	req.Columns, req.Where, req.Containing = nil, nil, nil
 	var err error
 	s.pairs, err = f.File.Scan(src, req, from)
 	return s, err

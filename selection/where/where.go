@@ -3,6 +3,7 @@ package where
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -15,6 +16,15 @@ const Null = "__HIVE_DEFAULT_PARTITION__"
 type Condition struct {
 	Key    string
 	Ranges []Range
+}
+
+// String spells the condition, and differently for any other.
+func (c Condition) String() string {
+	text := strconv.AppendQuote(nil, c.Key)
+	for _, r := range c.Ranges {
+		text = fmt.Appendf(text, "%q..%q", r.low.text, r.high.text)
+	}
+	return string(text)
 }
 
 // A Range includes both its ends. It compares numbers if no end is anything else, and otherwise bytes.

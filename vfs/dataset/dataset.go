@@ -53,10 +53,11 @@ func (w *walk) run(ctx context.Context) error {
 	if w.Options.Version != "" && w.found.Table == nil {
 		return name.Errorf("@version needs a Delta Lake or Iceberg table, and no @files")
 	}
+	w.settlePartitions()
 	slices.SortStableFunc(w.found.Parts, func(a, b snapshot.Part) int { return strings.Compare(a.Path, b.Path) })
 	unifyKeys(w.found.Parts)
 	for _, part := range w.found.Parts {
 		w.found.Keys = appendKeys(w.found.Keys, part.Partitions)
 	}
-	return w.checkKeys()
+	return nil
 }

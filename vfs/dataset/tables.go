@@ -48,11 +48,7 @@ func (w *walk) readTable(ctx context.Context, dir entry) error {
 	if _, _, isPartition := name.Partition(path.Base(dir.Path)); len(files) == 0 && dir.Path != at.root && !isPartition {
 		return fmt.Errorf("none of its live files is in %s", dir.Path)
 	}
-	selected, err := w.selectFiles(t, files, dir)
-	if err != nil {
-		return err
-	}
-	parts, err := t.Parts(ctx, folder, selected)
+	parts, err := t.Parts(ctx, folder, w.selectFiles(t, files, dir))
 	if err != nil {
 		return err
 	}
@@ -82,20 +78,19 @@ func (dir *entry) partitionsOf(t *table.Table, file string) []snapshot.Partition
 }
 
 // selectFiles leaves out the files that @match or @where rule out.
-func (w *walk) selectFiles(t *table.Table, files []table.File, dir entry) (selected []*table.File, err error) {
+func (w *walk) selectFiles(t *table.Table, files []table.File, dir entry) (selected []*table.File) {
 	for i := range files {
 		part := snapshot.Part{Path: path.Join(dir.table.root, files[i].Path)}
 		part.Partitions = dir.partitionsOf(t, part.Path)
+		w.keys = appendKeys(w.keys, part.Partitions)
 		for _, condition := range w.Options.Where {
 			if value, ok := t.PartitionValue(&files[i], condition.Key); ok {
 				part.Partitions = append(part.Partitions, snapshot.Partition{Key: condition.Key, Value: value})
-			} else if _, ok := part.Value(condition.Key); !ok && t.Schema != nil {
-				return nil, name.Errorf("not all the table's files are partitioned by %q", condition.Key)
 			}
 		}
-		if w.keys = appendKeys(w.keys, part.Partitions); w.selects(&part) {
+		if w.selects(&part) {
 			selected = append(selected, &files[i])
 		}
 	}
-	return selected, nil
+	return selected
 }

@@ -121,7 +121,7 @@ func (w *walk) selects(part *snapshot.Part) bool {
 	for _, condition := range w.Options.Where {
 		// A key in another letter case rules out no folder: one below it may have the very key.
 		isKey := func(p snapshot.Partition) bool { return p.Key == condition.Key }
-		if value, _ := part.Value(condition.Key); (!isDir || slices.ContainsFunc(part.Partitions, isKey)) &&
+		if value, has := part.Value(condition.Key); has && (!isDir || slices.ContainsFunc(part.Partitions, isKey)) &&
 			!condition.Holds(value) {
 			return false
 		}
@@ -129,12 +129,16 @@ func (w *walk) selects(part *snapshot.Part) bool {
 	return isDir || w.Options.Match == nil || w.Options.Match.MatchString(below(w.Path, part.Path))
 }
 
-// checkKeys refuses a @where whose key no folder has, which would otherwise select nothing in silence.
-func (w *walk) checkKeys() error {
+// settlePartitions applies each @where whose key some folder has to the parts that lack it, for which it is null.
+// Any other key is left for the records.
+func (w *walk) settlePartitions() {
 	for _, condition := range w.Options.Where {
-		if !slices.ContainsFunc(w.keys, func(key string) bool { return strings.EqualFold(key, condition.Key) }) {
-			return name.Errorf("no selected folder is a partition by %q; the keys found are %q", condition.Key, w.keys)
+		if slices.ContainsFunc(w.keys, func(key string) bool { return strings.EqualFold(key, condition.Key) }) {
+			w.found.Partitioned = append(w.found.Partitioned, condition.Key)
+			w.found.Parts = slices.DeleteFunc(w.found.Parts, func(part snapshot.Part) bool {
+				value, _ := part.Value(condition.Key)
+				return !condition.Holds(value)
+			})
 		}
 	}
-	return nil
 }

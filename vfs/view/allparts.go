@@ -60,7 +60,7 @@ func (a *allParts) open(ctx context.Context, i int) (lazy.Content, error) {
 }
 
 func (a *allParts) placing(i int) placing {
-	at := placing{layout: a.layout}
+	at := placing{layout: a.layout, dir: a.parts.dir}
 	if !a.output.isText() {
 		for _, key := range a.parts.Keys {
 			var value *string
@@ -76,8 +76,8 @@ func (a *allParts) placing(i int) placing {
 }
 
 func (a *allParts) makePlan(ctx context.Context) (header []byte, err error) {
-	if !a.needsSurvey() {
-		return nil, nil
+	if err := a.checkKeys(ctx); err != nil || !a.needsSurvey() {
+		return nil, err
 	}
 	survey, err := a.survey(ctx)
 	if a.layout, err = a.newLayout(survey, err, a.parts.Keys); err != nil {
@@ -162,6 +162,7 @@ func (a *allParts) admit(ctx context.Context, i int) (*part, error) {
 		return nil, err
 	}
 	p := (&part{Source: s, recipe: a.recipe}).withRows(name.AllRows())
+	p.options.Where, p.options.Grep = a.filtersLeft(i)
 	if cause := p.checkAmong(); cause != nil {
 		err = p.misfit(cause.Error())
 	} else if p.showsRecords() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"syscall"
 
@@ -21,7 +22,7 @@ import (
 
 func (r recipe) selection() selection.Options {
 	o := r.options
-	return selection.Options{Form: r.output.encoder.Form, Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Flat: o.Flat}
+	return selection.Options{Form: r.output.encoder.Form, Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Source: o.Source, Flat: o.Flat}
 }
 
 // A layout is a view's columns and the way to write them.
@@ -37,6 +38,16 @@ type placing struct {
 	// keys and values are the part's partition columns.
 	keys   []string
 	values []*string
+	// dir is the folder of the view.
+	dir string
+}
+
+// file returns the part's name for @source, or nothing without that option.
+func (p *part) file(at placing) string {
+	if !p.options.Source {
+		return ""
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(p.Path, cmp.Or(at.dir, path.Dir(p.Path))), "/")
 }
 
 func (p placing) key() string {
@@ -63,7 +74,7 @@ func (r *records) encode(at placing) lazy.Content {
 
 // encodingKey stands for the encoded records.
 func (p *part) encodingKey(at placing) cache.Key {
-	return p.recordKey().With(p.optionsKey(name.Encode), at.key())
+	return p.recordKey().With(p.optionsKey(name.Encode), at.key(), p.file(at))
 }
 
 func (r *records) encodingScan(at placing) lazy.ScanFunc {
@@ -78,7 +89,7 @@ func (r *records) encodingScan(at placing) lazy.ScanFunc {
 		if err != nil {
 			return nil, err
 		}
-		out := &encodingScanner{schema: f.schema, values: at.values}
+		out := &encodingScanner{schema: f.schema, values: at.values, file: r.file(at)}
 		if out.layout, err = layOut(ctx); err != nil {
 			return nil, err
 		}
@@ -137,6 +148,7 @@ type encodingScanner struct {
 	layout *layout
 	schema *record.Type
 	values []*string
+	file   string
 }
 
 func (r *encodingScanner) Next() (format.Split[io.Writer], error) {
@@ -146,7 +158,8 @@ func (r *encodingScanner) Next() (format.Split[io.Writer], error) {
 	}
 	split, err := r.next()
 	return format.Split[io.Writer]{Cursor: split.Cursor, Decode: func(w io.Writer) error {
-		_, err := r.layout.Chunk(w, r.layout.Select(r.schema, r.values, split.Decode))
+		from := r.layout.From(selection.Origin{File: r.file, Row: split.rowOf})
+		_, err := r.layout.Chunk(w, from.Select(r.schema, r.values, split.Decode))
 		return asDamage(err)
 	}}, err
 }

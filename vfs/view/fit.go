@@ -17,6 +17,9 @@ func (p *part) checkAlone() error {
 	if option := o.Needing(name.OfFolder); option != "" {
 		return fmt.Errorf("@%s chooses among a folder's parts; use it on %s%s", option, name.AllParts, o.Output.Ext)
 	}
+	if err := p.checkTextConditions(o.Where); err != nil {
+		return err
+	}
 	switch {
 	case !p.output.Has(name.Data):
 	case !p.output.isText() || f != nil && f.HasText:

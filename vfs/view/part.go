@@ -34,6 +34,9 @@ func (p *part) alone(ctx context.Context, viewKey cache.Key) (lazy.Content, erro
 			return nil, p.explain(err, false)
 		}
 	}
+	if err := p.checkKeys(ctx); err != nil {
+		return nil, err
+	}
 	switch {
 	case p.output.describe != nil:
 		return p.output.describe(p, viewKey), nil

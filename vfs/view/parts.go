@@ -23,6 +23,8 @@ import (
 type parts struct {
 	*snapshot.Snapshot
 	sources *source.Opener
+	// dir is the folder, unless the view is of one file.
+	dir string
 	// only is the open source of a view of one file.
 	only *source.Source
 	// facts has the view's key, from which those of the facts derive.
@@ -41,6 +43,7 @@ type parts struct {
 // newParts returns the parts of a folder, for the view whose options are spelt out.
 func newParts(sources *source.Opener, dir string, found *snapshot.Snapshot, options string) *parts {
 	p := &parts{Snapshot: found, sources: sources, facts: lazy.Entry{Cache: sources.Cache}, opened: map[int]store.Info{}}
+	p.dir = dir
 	digest := sha256.New()
 	var line []byte
 	if found.Table != nil {

@@ -89,6 +89,9 @@ func (f *RecordFolder) makeLayout(ctx context.Context) (*layout, error) {
 	if p.Kind.Empty {
 		return nil, nil
 	}
+	if err := p.checkKeys(ctx); err != nil {
+		return nil, err
+	}
 	r := p.withRows(f.view.options.Rows).records()
 	defer r.close()
 	l, err := r.layout(ctx, nil)

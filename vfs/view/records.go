@@ -26,6 +26,8 @@ type records struct {
 	unpacked lazy.Content
 	open     func(context.Context) (*recordFile, error)
 	splits   *splitindex.Keeper
+	// filter is nil if there is none.
+	filter *filter
 	// unindexed keeps the scans out of the index, because they start at a section.
 	unindexed bool
 }
@@ -48,11 +50,14 @@ func (p *part) records() *records {
 	case p.Kind.Codec != codec.None:
 		r.unpacked = p.decompressed()
 	}
-	r.open = lazy.Once(r.openFile)
+	r.open, r.filter = lazy.Once(r.openFile), p.newFilter()
 	return r
 }
 
 func (r *records) close() {
+	if r.filter != nil {
+		r.filter.kept.Store()
+	}
 	if r.splits.Store(); r.unpacked != nil {
 		r.unpacked.Close()
 	}
@@ -62,7 +67,7 @@ func (r *records) input(ctx context.Context) format.Source {
 	if r.unpacked != nil {
 		return contentInput{ctx, r.unpacked}
 	}
-	if rows := r.options.Rows; rows.Last-rows.Skip <= fewRows && r.needsSurvey() {
+	if rows := r.options.Rows; rows.Last-rows.Skip <= fewRows && r.needsSurvey() && r.filter == nil {
 		return r.RereadInput(ctx)
 	}
 	return r.Input(ctx)
@@ -70,7 +75,7 @@ func (r *records) input(ctx context.Context) format.Source {
 
 func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 	o := r.options
-	f = &recordFile{request: format.Request{SkipRows: o.Rows.Skip, AsText: r.output.isText()}}
+	f = &recordFile{request: format.Request{AsText: r.output.isText()}}
 	if r.Kind.Codec == codec.None { // otherwise unpacked holds only the range
 		f.request.Range, _ = r.byteRange()
 	}
@@ -100,6 +105,9 @@ func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 	}
 	f.schema = f.Schema(f.request)
 	f.request.Columns = r.selection().Wanted(f.schema)
+	if r.filter != nil {
+		r.filter.Hint(&f.request, f.schema)
+	}
 	return f, nil
 }
 
@@ -110,14 +118,17 @@ func (f *recordFile) scanMemory() int64 {
 	return 0
 }
 
-type recordSplit = format.Split[record.Sink]
+type storedSplit = format.Split[record.Sink]
 
-// scan returns a function that gives each split of the selected records, and then io.EOF.
-func (r *records) scan(ctx context.Context, f *recordFile, from format.Cursor) (func() (recordSplit, error), error) {
-	scanner, err := f.Scan(r.input(ctx), f.request, from)
-	rows := r.options.Rows
+// scanStored returns a function that gives each split of some stored records, and then io.EOF.
+func (r *records) scanStored(
+	ctx context.Context, f *recordFile, rows name.Rows, from format.Cursor,
+) (func() (storedSplit, error), error) {
+	request := f.request
+	request.SkipRows = rows.Skip
+	scanner, err := f.Scan(r.input(ctx), request, from)
 	_, more := r.byteRange()
-	return func() (recordSplit, error) {
+	return func() (storedSplit, error) {
 		for more && ctx.Err() == nil {
 			split, err := scanner.Next()
 			if format.IsDamage(err) && r.options.Salvage {
@@ -132,12 +143,12 @@ func (r *records) scan(ctx context.Context, f *recordFile, from format.Cursor) (
 				return trimSplit(split, rows), nil
 			}
 		}
-		return recordSplit{}, cmp.Or(ctx.Err(), io.EOF)
+		return storedSplit{}, cmp.Or(ctx.Err(), io.EOF)
 	}, err
 }
 
 // trimSplit leaves out the records of a split that lie outside rows.
-func trimSplit(split recordSplit, rows name.Rows) recordSplit {
+func trimSplit(split storedSplit, rows name.Rows) storedSplit {
 	if split.Row >= rows.Skip && split.Row+split.Rows < rows.Last {
 		return split
 	}
@@ -153,17 +164,20 @@ func trimSplit(split recordSplit, rows name.Rows) recordSplit {
 
 // index returns what is known of the splits, where it numbers the records as a scan does.
 func (r *records) index(f *recordFile) splitindex.Index {
-	if _, holdsAny := r.byteRange(); !holdsAny || r.Adapter != nil { // A table may have deleted some.
+	if _, holdsAny := r.byteRange(); !holdsAny || r.Adapter != nil || r.filter != nil { // Some may be left out.
 		return splitindex.Index{}
 	}
 	return r.splits.Index(f.request)
 }
 
-// count returns how many records the source has, or limit if there are more. It decodes none.
+// count returns how many records the source has, or limit if there are more. Only a filter decodes any.
 func (r *records) count(ctx context.Context, limit int64) (int64, error) {
 	f, err := r.open(ctx)
 	if err != nil {
 		return 0, err
+	}
+	if r.filter != nil {
+		return r.countKept(ctx, f, limit)
 	}
 	if rows := f.Info().Rows; rows != nil && !r.options.Salvage && r.options.Split == nil {
 		return min(*rows, limit), nil

@@ -38,7 +38,7 @@ func (r *records) keptSurvey(ctx context.Context, f *recordFile) (*shape.Survey,
 	survey := func() (*shape.Survey, error) {
 		return r.surveySplits(ctx, f, func(*shape.Survey) bool { return false })
 	}
-	key := r.recordKey().With("survey", r.optionsKey(name.Decode),
+	key := r.recordKey().With("survey", r.optionsKey(name.Filter),
 		f.request.Columns == nil, fmt.Sprintf("%q", f.request.Columns))
 	var made *shape.Survey
 	stored, err := r.sharedEntry(key).Load(ctx, func() (_ []byte, err error) {
@@ -64,25 +64,35 @@ func (r *records) surveySplits(
 	if settled(total) {
 		return total, nil
 	}
-	ctx, endPass := r.maker.Scheduler.StartPass(ctx)
-	defer endPass()
+	scan := func(ctx context.Context) (func() (recordSplit, error), error) { return r.scan(ctx, f, nil) }
+	surveySplit := func(split recordSplit) (*shape.Survey, error) {
+		survey := shape.NewSurvey(f.schema)
+		return survey, asDamage(split.Decode(survey))
+	}
+	return total, mergeSurveys(total, eachSplit(ctx, r.maker.Scheduler, scan, surveySplit), settled)
+}
+
+// eachSplit makes a pass that has work done on the splits of a scan, on all cores, and yields the results in order.
+func eachSplit[T any](
+	ctx context.Context, scheduler *lazy.Scheduler,
+	scan func(context.Context) (func() (recordSplit, error), error), work func(recordSplit) (T, error),
+) iter.Seq2[T, error] {
 	var next func() (recordSplit, error)
-	nextSurvey := func(ctx context.Context) (_ func() (*shape.Survey, error), err error) {
-		if err := lazy.Pace(ctx); err != nil {
+	nextWork := func(ctx context.Context) (_ func() (T, error), err error) {
+		if err = lazy.Pace(ctx); err == nil && next == nil {
+			next, err = scan(ctx)
+		}
+		if err != nil {
 			return nil, err
 		}
-		if next == nil {
-			if next, err = r.scan(ctx, f, nil); err != nil {
-				return nil, err
-			}
-		}
 		split, err := next()
-		return func() (*shape.Survey, error) {
-			survey := shape.NewSurvey(f.schema)
-			return survey, asDamage(split.Decode(survey))
-		}, err
+		return func() (T, error) { return work(split) }, err
 	}
-	return total, mergeSurveys(total, inorder.Values(ctx, cores.Count()+1, nextSurvey), settled)
+	return func(yield func(T, error) bool) {
+		ctx, endPass := scheduler.StartPass(ctx)
+		defer endPass()
+		inorder.Values(ctx, cores.Count()+1, nextWork)(yield)
+	}
 }
 
 // mergeSurveys adds more surveys to total until it is settled.

@@ -15,6 +15,9 @@ import (
 
 // text returns the source's bytes, decompressed, or the lines of them that the options select.
 func (p *part) text() lazy.Content {
+	if len(p.options.Grep) > 0 {
+		return someLines(p.matchingLines(0), p.options.Rows)
+	}
 	return someLines(p.explained(p.textOfRange(), p.options.Salvage), p.options.Rows)
 }
 
@@ -72,7 +75,7 @@ const bom = "\xef\xbb\xbf"
 
 // joinableText returns what a part adds to a folder's text: no BOM unless it is the first, and a final line end.
 func (p *part) joinableText(isFirst bool) lazy.Content {
-	text := p.withRows(name.AllRows()).text()
+	text := p.explained(p.textOfRange(), p.options.Salvage)
 	body := lazy.Defer(func(ctx context.Context) (lazy.Content, error) {
 		head := make([]byte, decoders.TextHeadSize)
 		n, err := lazy.ReadAt(ctx, text, head, 0)
@@ -87,6 +90,9 @@ func (p *part) joinableText(isFirst bool) lazy.Content {
 			from = int64(len(bom))
 		}
 		body := lazy.Section(lazy.Borrow(text), from, nil)
+		if len(p.options.Grep) > 0 {
+			body = p.matchingLines(from)
+		}
 		return lazy.Concat(body, lazy.Defer(func(ctx context.Context) (lazy.Content, error) {
 			return missingNewline(ctx, body)
 		})), nil

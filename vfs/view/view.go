@@ -86,7 +86,7 @@ func (m *Maker) OfFile(ctx context.Context, s *source.Source, o name.Options) (*
 	if err := p.checkAlone(); err != nil {
 		return nil, &name.Error{Cause: err}
 	}
-	key := s.Key.With("view", p.optionsKey(name.Join))
+	key := s.Key.With("view", p.optionsKey(name.Join), p.file(placing{}))
 	if p.output.varies != nil {
 		key = key.With(p.output.varies(p))
 	}
@@ -111,6 +111,9 @@ func (m *Maker) OfFolder(ctx context.Context, request dataset.Request) (*View, e
 		m.Statistics.Notice(request.Path, fmt.Errorf("%s: @match or @where selects no part", request.Path))
 	}
 	v := r.newView(newParts(m.Opener, request.Path, found, r.optionsKey(name.Join)))
+	if err := r.checkTextConditions(v.columnConditions()); err != nil {
+		return nil, &name.Error{Cause: err}
+	}
 	v.Uses = slices.Grow(found.Uses, len(found.Parts))
 	for _, p := range found.Parts {
 		v.Uses = append(v.Uses, p.Info)

@@ -17,6 +17,8 @@ type Snapshot struct {
 	Parts []Part
 	// Keys names the partition columns, in the order in which the parts first have them.
 	Keys []string
+	// Partitioned has the keys of @where that are those of partition folders. All the parts meet their conditions.
+	Partitioned []string
 	// Uses lists the folders and other files that were read to find the parts.
 	Uses []store.Info
 	// Table is set if the folder holds one table, or lies in one.

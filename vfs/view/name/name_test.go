@@ -48,7 +48,7 @@ func TestBadOptionsSayWhatIsWrong(t *testing.T) {
 	for options, cause := range map[string]string{
 		"@Rows=1-2.csv": "no such option; try @blank, @cols", "@@.csv": "no such option", "@flat@flat.csv": "twice",
 		"@flat=1.csv": "no value", "@cols.csv": "as in @cols=id+city", "@cols=a++b.csv": "joined by +",
-		"@rows=0-1.csv": "counted from 1", "@rows=5-4.csv": "FIRST-LAST", "@rows=5.csv": "FIRST-LAST",
+		"@rows=0-1.csv": "counted from 1", "@rows=5-4.csv": "FIRST-LAST", "@rows=-5.csv": "FIRST-LAST",
 		"@split=1.csv": "START+LENGTH", "@split=-1+2.csv": "START+LENGTH", "@match=(.csv": "missing closing )",
 		"@where=dt.csv": "KEY=VALUE", "@where=h=10..9.csv": "LOW..HIGH", "@cols=a.txt": "does not apply",
 		"@stream.info.json": "does not apply",

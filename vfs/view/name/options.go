@@ -31,6 +31,7 @@ type Options struct {
 	Split      *format.Range
 	Cols, Drop []string
 	Where      []Condition
+	Grep       []string
 	Match      *regexp.Regexp
 	Message    string
 	// Version is a table's: a number, "latest", or empty for the current one. Files ignores what tables say.
@@ -39,7 +40,7 @@ type Options struct {
 	// Text says how to read delimited text. Its Names are for the columns of any format.
 	Text delimited.Options
 
-	Typed, Stream, Flat, Salvage, Excel bool
+	Typed, Stream, Flat, Salvage, Excel, Source bool
 
 	given []given
 }
@@ -59,6 +60,8 @@ type Stage uint8
 // The stages. An option that states none is taken to change the records, and so is part of every key.
 const (
 	Decode Stage = iota
+	// Filter is for Where and Grep, whose keys are made from those fields: a part has the ones that are left for it.
+	Filter
 	Encode
 	// Join is for options that leave each part's bytes as they are.
 	Join
@@ -92,8 +95,9 @@ var options = []option{
 	{name: "header", needs: Fields | OfDelimited, set: (*Options).setHeader, example: "yes"},
 	{name: "blank", needs: Fields | OfDelimited, set: (*Options).setEmptyRows, example: "skip"},
 	{name: "names", needs: Fields, set: (*Options).setNames, example: "id+city"},
-	{name: "where", needs: OfFolder, stage: Join, set: (*Options).addCondition, repeats: true,
-		example: "dt=2024-01-01..2024-01-07"},
+	{name: "where", stage: Filter, set: (*Options).addCondition, repeats: true, example: "dt=2024-01-01..2024-01-07"},
+	{name: "grep", stage: Filter, set: (*Options).addText, repeats: true, example: "Oslo"},
+	{name: "source", needs: Records, stage: Encode, flag: func(o *Options) *bool { return &o.Source }},
 	{name: "match", needs: OfFolder, stage: Join, set: (*Options).setMatch, example: "^part-0"},
 	{name: "version", needs: OfFolder, stage: Join, set: (*Options).setVersion, example: "12"},
 	{name: "files", needs: OfFolder, stage: Join, flag: func(o *Options) *bool { return &o.Files }},
@@ -188,8 +192,16 @@ func (o *Options) Key(upTo Stage) string {
 	// A part has other rows than the name says.
 	texts := []string{fmt.Sprintf("rows=%d-%d", o.Rows.Skip+1, o.Rows.Last)}
 	for _, g := range o.given {
-		if g.stage <= upTo && g.name != "rows" {
+		if g.stage <= upTo && g.stage != Filter && g.name != "rows" {
 			texts = append(texts, g.name+"="+g.value)
+		}
+	}
+	if upTo >= Filter {
+		for _, condition := range o.Where {
+			texts = append(texts, "where="+condition.String())
+		}
+		for _, text := range o.Grep {
+			texts = append(texts, "grep="+strconv.Quote(text))
 		}
 	}
 	if slices.Sort(texts); upTo >= Encode {
@@ -208,11 +220,13 @@ func (o *Options) setRows(value string) error {
 	from, to, isRange := strings.Cut(value, "-")
 	first, ok := number(from)
 	last, hasLast := number(to)
-	if to == "" {
+	if !isRange {
+		last, hasLast = first, true
+	} else if to == "" {
 		last, hasLast = NoLimit, true
 	}
-	if !isRange || !ok || !hasLast || first < 1 || last < first {
-		return errors.New("it takes FIRST-LAST or FIRST-, counted from 1")
+	if !ok || !hasLast || first < 1 || last < first {
+		return errors.New("it takes N, FIRST-LAST or FIRST-, counted from 1")
 	}
 	o.Rows = Rows{Skip: first - 1, Last: last}
 	return nil
@@ -261,6 +275,11 @@ func (o *Options) setVersion(value string) error {
 		return errors.New(`it takes a number or "latest"`)
 	}
 	o.Version = value
+	return nil
+}
+
+func (o *Options) addText(value string) error {
+	o.Grep = append(o.Grep, Unescape(value))
 	return nil
 }
 
