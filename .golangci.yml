@@ -15,7 +15,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point down this list, never up: cmd, mount, vfs, decoders, cache, store.
+    # Each package may import only those below it in docs/architecture.md.
     depguard:
       rules:
         fuse:
@@ -28,36 +28,99 @@ linters:
             - { pkg: tuskfs/e2e, desc: the harness is for tests }
         mount:
           files: ["${config-path}/mount/**", "!$test"]
-          deny:
-            - { pkg: tuskfs/cmd, desc: imports point down }
+          list-mode: lax
+          allow: [tuskfs/vfs, tuskfs/store, tuskfs/internal]
+          deny: &down [{ pkg: tuskfs/, desc: imports point down the table in docs/architecture.md }]
         vfs:
-          files: ["${config-path}/vfs/**", "!$test"]
-          deny:
-            - { pkg: tuskfs/cmd, desc: imports point down }
-            - { pkg: tuskfs/mount, desc: imports point down }
+          files: ["${config-path}/vfs/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            [tuskfs/vfs/, tuskfs/encoders, tuskfs/selection, tuskfs/decoders,
+             tuskfs/cache, tuskfs/store, tuskfs/internal]
+          deny: *down
+        inputsplit:
+          files: ["${config-path}/vfs/inputsplit/**", "!$test"]
+          list-mode: lax
+          allow:
+            [tuskfs/vfs/view, tuskfs/vfs/dataset, tuskfs/vfs/source, tuskfs/vfs/inorder,
+             tuskfs/decoders, tuskfs/store, tuskfs/internal]
+          deny: *down
+        view:
+          files: ["${config-path}/vfs/view/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            [tuskfs/vfs/view/, tuskfs/vfs/dataset, tuskfs/vfs/indexshare, tuskfs/vfs/source,
+             tuskfs/vfs/statcache, tuskfs/vfs/statistics, tuskfs/vfs/readahead, tuskfs/vfs/inorder,
+             tuskfs/vfs/recent, tuskfs/encoders, tuskfs/selection, tuskfs/decoders,
+             tuskfs/cache, tuskfs/store, tuskfs/internal]
+          deny: *down
+        lazy:
+          files: ["${config-path}/vfs/view/lazy/**", "${config-path}/vfs/view/splitindex/**", "!$test"]
+          list-mode: lax
+          allow:
+            [tuskfs/vfs/view/lazy, tuskfs/vfs/inorder, tuskfs/decoders/format, tuskfs/decoders/record,
+             tuskfs/cache, tuskfs/internal]
+          deny: *down
+        dataset:
+          files: ["${config-path}/vfs/dataset/**", "!$test"]
+          list-mode: lax
+          allow:
+            [tuskfs/vfs/dataset, tuskfs/vfs/view/name, tuskfs/vfs/source, tuskfs/vfs/statcache,
+             tuskfs/vfs/statistics, tuskfs/vfs/readahead, tuskfs/vfs/inorder, tuskfs/vfs/recent,
+             tuskfs/encoders, tuskfs/selection, tuskfs/decoders, tuskfs/cache,
+             tuskfs/store, tuskfs/internal]
+          deny: *down
+        source:
+          files: ["${config-path}/vfs/source/**", "${config-path}/vfs/indexshare/**", "!$test"]
+          list-mode: lax
+          allow:
+            [tuskfs/vfs/dataset/snapshot, tuskfs/vfs/indexshare/, tuskfs/vfs/statcache, tuskfs/vfs/statistics,
+             tuskfs/vfs/readahead, tuskfs/vfs/inorder, tuskfs/vfs/recent, tuskfs/decoders,
+             tuskfs/cache, tuskfs/store, tuskfs/internal]
+          deny: *down
+        vfs-base:
+          files:
+            - "${config-path}/vfs/statcache/**"
+            - "${config-path}/vfs/statistics/**"
+            - "${config-path}/vfs/readahead/**"
+            - "${config-path}/vfs/inorder/**"
+            - "${config-path}/vfs/recent/**"
+            - "${config-path}/vfs/access/**"
+            - "${config-path}/vfs/staging/**"
+            - "!$test"
+          list-mode: lax
+          allow: [tuskfs/cache, tuskfs/store, tuskfs/internal]
+          deny: *down
+        name:
+          files: ["${config-path}/vfs/view/name/**", "!$test"]
+          list-mode: lax
+          allow: [tuskfs/selection, tuskfs/decoders, tuskfs/internal]
+          deny: *down
+        encoders:
+          files: ["${config-path}/encoders/**", "!$test"]
+          list-mode: lax
+          allow: [tuskfs/encoders, tuskfs/selection, tuskfs/decoders, tuskfs/internal]
+          deny: *down
+        selection:
+          files: ["${config-path}/selection/**", "!$test"]
+          list-mode: lax
+          allow: [tuskfs/selection, tuskfs/encoders/spell, tuskfs/encoders/text, tuskfs/decoders, tuskfs/internal]
+          deny: *down
         decoders:
           files: ["${config-path}/decoders/**", "!$test"]
-          deny:
-            - { pkg: tuskfs/cmd, desc: imports point down }
-            - { pkg: tuskfs/mount, desc: imports point down }
-            - { pkg: tuskfs/vfs, desc: imports point down }
-            - { pkg: tuskfs/cache, desc: decoders see only bytes and a size }
-            - { pkg: tuskfs/store, desc: decoders see only bytes and a size }
+          list-mode: lax
+          allow: [tuskfs/decoders, tuskfs/internal]
+          deny: *down
         cache:
-          files: ["${config-path}/cache/**", "!$test"]
-          deny:
-            - { pkg: tuskfs/cmd, desc: imports point down }
-            - { pkg: tuskfs/mount, desc: imports point down }
-            - { pkg: tuskfs/vfs, desc: imports point down }
-            - { pkg: tuskfs/decoders, desc: imports point down }
+          files: ["${config-path}/cache/**", "${config-path}/internal/**", "!$test"]
+          list-mode: lax
+          allow: [tuskfs/internal]
+          deny: *down
         store:
           files: ["${config-path}/store/**", "!$test"]
-          deny:
-            - { pkg: tuskfs/cmd, desc: imports point down }
-            - { pkg: tuskfs/mount, desc: imports point down }
-            - { pkg: tuskfs/vfs, desc: imports point down }
-            - { pkg: tuskfs/decoders, desc: imports point down }
-            - { pkg: tuskfs/cache, desc: imports point down }
+          list-mode: lax
+          allow: [tuskfs/store, tuskfs/internal]
+          deny: *down
   exclusions:
     rules:
       # A deferred Close follows a read, or a Close that was checked.

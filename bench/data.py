@@ -56,6 +56,14 @@ class Data:
         name = f"parts-{count}-of-{records}"
         return self._folder(name, count, ".tfrecord", lambda _: self._tfrecord_block(records).read_bytes())
 
+    def copies(self, file: Path, count: int) -> Path:
+        def write(path: Path) -> None:
+            path.mkdir()
+            for number in range(count):
+                (path / f"{number:03}-{file.name}").hardlink_to(file)
+
+        return self._cached(f"copies-{count}-{file.name}", write)
+
     def partitions(self, megabytes: float) -> Path:
         def write(path: Path) -> None:
             for day in range(10):

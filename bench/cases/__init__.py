@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import first, folders, formats, growth, memory, raw, records, writes
+from . import first, folders, formats, growth, load, memory, raw, records, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -27,6 +27,7 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "record": records.random_record,
     "many-records": records.many_records,
     "memory": memory.memory,
+    "load": load.load,
     "options": growth.options,
     "shapes": growth.shapes,
     "write": writes.write,
