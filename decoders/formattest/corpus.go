@@ -40,13 +40,20 @@ var (
 // Root returns the folder that holds go.mod.
 func Root(tb testing.TB) string {
 	tb.Helper()
+	if ModuleDir() == "" {
+		tb.Fatal("the test does not run inside the module")
+	}
+	return ModuleDir()
+}
+
+// ModuleDir is Root for a caller that is no test. It returns "" outside the module.
+func ModuleDir() string {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
 			return dir
 		}
 	}
-	tb.Fatal("the test does not run inside the module")
 	return ""
 }
 

@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -135,12 +134,9 @@ func script(dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func scriptPath() string { return filepath.Join(packageDir(), "..", "..", "scripts", "cluster") }
+func scriptPath() string { return filepath.Join(formattest.ModuleDir(), "scripts", "cluster") }
 
-func packageDir() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Dir(file)
-}
+func packageDir() string { return filepath.Join(formattest.ModuleDir(), "e2e", "cluster") }
 
 func run(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()

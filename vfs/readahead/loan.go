@@ -8,9 +8,9 @@ type Loan struct {
 	// Slices holds the bytes in order. Nobody may change them, or use them after Return.
 	Slices [][]byte
 
-	reader *Reader
-	stream *stream
-	chunks []*chunk
+	reader   *Reader
+	sequence *sequence
+	chunks   []*chunk
 }
 
 // CopyTo puts the bytes into the buffer that they were read for, and returns how many there are.
@@ -21,7 +21,7 @@ func (l *Loan) CopyTo(p []byte) (n int) {
 	return n
 }
 
-// Return ends the loan, and frees the chunks that its stream has left behind.
+// Return ends the loan, and frees the chunks that its sequence has left behind.
 func (l *Loan) Return() {
 	r := l.reader
 	if r == nil {
@@ -32,16 +32,16 @@ func (l *Loan) Return() {
 	for _, c := range l.chunks {
 		r.let(c)
 	}
-	r.dropBefore(l.stream, l.stream.end-reorder)
+	r.dropBefore(l.sequence, l.sequence.End-reorder)
 }
 
 // Lend reads len(p) bytes, or up to the end of the file, without copying those that were fetched ahead.
-// It reads the others into their place in p.
+// It reads the others into p, at their own offsets.
 func (r *Reader) Lend(ctx context.Context, p []byte, off int64) (*Loan, error) {
 	off = min(off, r.size)
 	end := min(off+int64(len(p)), r.size)
 	loan := &Loan{reader: r}
-	loan.stream, loan.chunks = r.claim(off, end)
+	loan.sequence, loan.chunks = r.claim(off, end)
 	if err := loan.gather(ctx, p[:end-off], off); err != nil {
 		loan.Return()
 		return nil, err

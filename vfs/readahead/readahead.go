@@ -1,6 +1,6 @@
 // Package readahead fetches a file's bytes before its readers ask for them.
 //
-// It follows several streams of reads at once, such as the columns of a Parquet file. Each stream is
+// It follows several sequences of reads at once, such as the columns of a Parquet file. Each sequence is
 // fetched ahead by as much as it has read so far, so random reads fetch nothing extra.
 package readahead
 
@@ -8,21 +8,21 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
 	"tuskfs/internal/panics"
+	"tuskfs/internal/sequential"
 )
 
 const (
 	chunkSize = 1 << 20
-	// minStream is how much a stream must have read before it is fetched ahead, and maxAhead the furthest.
-	minStream = 256 << 10
-	maxAhead  = 4 * chunkSize
-	// reorder is how far out of order a read may be and still continue a stream: the kernel sends several at once.
-	reorder    = 1 << 20
-	maxStreams = 32
+	// minSequence is how much a sequence must have read before it is fetched ahead, and maxAhead the furthest.
+	minSequence = 256 << 10
+	maxAhead    = 4 * chunkSize
+	// reorder is how far out of order a read may be and still continue a sequence: the kernel sends several at once.
+	reorder      = 1 << 20
+	maxSequences = 32
 	// idleTimeout is how long chunks wait for a reader that has stopped.
 	idleTimeout = 2 * time.Second
 )
@@ -48,29 +48,28 @@ type Reader struct {
 	ctx    context.Context // of the fetches
 	cancel context.CancelFunc
 
-	mu      sync.Mutex
-	streams []*stream // least recently used first
-	idle    *time.Timer
+	mu        sync.Mutex
+	sequences sequential.Tracker[[]*chunk]
+	idle      *time.Timer
 }
 
-type stream struct {
-	end    int64    // of its furthest read
-	length int64    // of all its reads
-	chunks []*chunk // in order, with no gaps
-}
+// A sequence has the chunks that were fetched ahead of it, in order and with no gaps.
+type sequence = sequential.Sequence[[]*chunk]
 
 type chunk struct {
 	off, end int64
 	buffer   *[chunkSize]byte
 	done     chan struct{} // closed once buffer and err are set
 	err      error
-	holders  int // its stream, its fetch and its readers; guarded by Reader.mu
+	holders  int // its sequence, its fetch and its readers; guarded by Reader.mu
 }
 
 // New returns a Reader of the size bytes of file.
 func New(file File, size int64, budget Budget) *Reader {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Reader{file: file, size: size, budget: budget, ctx: ctx, cancel: cancel}
+	r := &Reader{file: file, size: size, budget: budget, ctx: ctx, cancel: cancel}
+	r.sequences.Limit, r.sequences.Forget = maxSequences, func(s *sequence) { r.dropBefore(s, size) }
+	return r
 }
 
 // ReadAt follows io.ReaderAt.
@@ -106,15 +105,15 @@ func (r *Reader) fetch(ctx context.Context, p []byte, off int64) error {
 	return err
 }
 
-// claim notes a read, and returns its stream and the chunks that overlap it.
-func (r *Reader) claim(off, end int64) (*stream, []*chunk) {
+// claim notes a read, and returns its sequence and the chunks that overlap it.
+func (r *Reader) claim(off, end int64) (*sequence, []*chunk) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := r.streamAt(off, end-off)
+	s := r.sequences.At(off, min(4*(end-off), reorder))
 	r.extend(s, end)
-	s.end, s.length = max(s.end, end), s.length+end-off
+	s.Add(off, end-off)
 	var chunks []*chunk
-	for _, c := range s.chunks {
+	for _, c := range s.State {
 		if c.off < end && c.end > off {
 			c.holders++
 			chunks = append(chunks, c)
@@ -123,39 +122,23 @@ func (r *Reader) claim(off, end int64) (*stream, []*chunk) {
 	return s, chunks
 }
 
-// streamAt returns the stream that a read of n bytes at off continues, or a new one.
-func (r *Reader) streamAt(off, n int64) *stream {
-	slack := min(4*n, reorder)
-	at := slices.IndexFunc(r.streams, func(s *stream) bool { return off >= s.end-slack && off <= s.end+slack })
-	s := &stream{end: off}
-	if at >= 0 {
-		s = r.streams[at]
-		r.streams = slices.Delete(r.streams, at, at+1)
-	} else if len(r.streams) == maxStreams {
-		r.dropBefore(r.streams[0], r.size)
-		r.streams = slices.Delete(r.streams, 0, 1)
-	}
-	r.streams = append(r.streams, s)
-	return s
-}
-
 // extend fetches s ahead of a read that ends at end. Each chunk waits for the one before,
 // so that the file sees one sequential reader.
-func (r *Reader) extend(s *stream, end int64) {
-	if s.length < minStream {
+func (r *Reader) extend(s *sequence, end int64) {
+	if s.Length < minSequence {
 		return
 	}
 	var last *chunk
-	next := s.end
-	if len(s.chunks) > 0 {
-		last = s.chunks[len(s.chunks)-1]
+	next := s.End
+	if len(s.State) > 0 {
+		last = s.State[len(s.State)-1]
 		next = last.end
 	}
-	for next < min(end+min(s.length, maxAhead), r.size) && r.budget.Reserve(chunkSize) {
-		c := &chunk{off: next, end: min(next+min(s.length, chunkSize), r.size), done: make(chan struct{}), holders: 2}
+	for next < min(end+min(s.Length, maxAhead), r.size) && r.budget.Reserve(chunkSize) {
+		c := &chunk{off: next, end: min(next+min(s.Length, chunkSize), r.size), done: make(chan struct{}), holders: 2}
 		c.buffer = buffers.Get().(*[chunkSize]byte)
 		go r.fill(c, last)
-		s.chunks, last, next = append(s.chunks, c), c, c.end
+		s.State, last, next = append(s.State, c), c, c.end
 	}
 	if r.idle == nil {
 		r.idle = time.AfterFunc(idleTimeout, r.dropAll)
@@ -180,19 +163,16 @@ func (r *Reader) fill(c, after *chunk) {
 func (r *Reader) dropAll() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, s := range r.streams {
-		r.dropBefore(s, r.size)
-	}
-	r.streams = nil
+	r.sequences.Clear()
 	if r.idle != nil {
 		r.idle.Stop()
 	}
 }
 
-func (r *Reader) dropBefore(s *stream, off int64) {
-	for len(s.chunks) > 0 && s.chunks[0].end <= off {
-		r.let(s.chunks[0])
-		s.chunks = s.chunks[1:]
+func (r *Reader) dropBefore(s *sequence, off int64) {
+	for len(s.State) > 0 && s.State[0].end <= off {
+		r.let(s.State[0])
+		s.State = s.State[1:]
 	}
 }
 

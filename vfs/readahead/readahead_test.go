@@ -90,7 +90,7 @@ func TestAnyMixOfReadsGivesTheFile(t *testing.T) {
 	}
 }
 
-func TestInterleavedStreamsAreFetchedOnceInLargeReads(t *testing.T) {
+func TestInterleavedSequencesAreFetchedOnceInLargeReads(t *testing.T) {
 	const columns, column, step = 4, 16 * mib, 64 << 10
 	f, r := open(columns * column)
 	defer r.Close()

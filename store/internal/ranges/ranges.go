@@ -7,10 +7,10 @@ package ranges
 import (
 	"context"
 	"io/fs"
-	"slices"
 	"sync"
 	"time"
 
+	"tuskfs/internal/sequential"
 	"tuskfs/store"
 	"tuskfs/store/internal/pool"
 	"tuskfs/store/internal/retry"
@@ -19,9 +19,9 @@ import (
 const (
 	idleTransfers = 64
 	idleTime      = 10 * time.Second
-	// maxSpans is how many interleaved readers of one file are recognized.
-	maxSpans = 128
-	// aheadFactor times a span's length is asked for in advance.
+	// maxSequences is how many interleaved readers of one file are recognized.
+	maxSequences = 128
+	// aheadFactor times a sequence's length is asked for in advance.
 	aheadFactor = 2
 )
 
@@ -94,16 +94,13 @@ type Reader struct {
 	size int64
 	open Opener
 
-	mu    sync.Mutex
-	spans []span // oldest first
+	mu        sync.Mutex
+	sequences sequential.Tracker[struct{}]
 }
-
-// A span is the range that some reads have covered, each beginning where the one before ended.
-type span struct{ start, end int64 }
 
 // Reader returns a reader for a file of the given size. The name is for errors.
 func (p *Pool) Reader(name string, size int64, open Opener) *Reader {
-	return &Reader{pool: p, name: name, size: size, open: open}
+	return &Reader{pool: p, name: name, size: size, open: open, sequences: sequential.Tracker[struct{}]{Limit: maxSequences}}
 }
 
 // ReadAt implements store.File.
@@ -113,14 +110,18 @@ func (r *Reader) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
 
 // Try reads all of p, which lies inside the file, or as far as the first failure.
 func (r *Reader) Try(ctx context.Context, p []byte, off int64) (n int, err error) {
-	start := r.takeSpan(off)
-	limit := min(r.size, off+int64(len(p))+aheadFactor*(off-start))
+	r.mu.Lock()
+	earlier := r.sequences.At(off, 0)
+	limit := min(r.size, off+int64(len(p))+aheadFactor*earlier.Length)
+	r.mu.Unlock()
 	for n < len(p) && err == nil {
 		var more int
 		more, err = r.readTransfer(ctx, p[n:], off+int64(n), limit)
 		n += more
 	}
-	r.putSpan(span{start, off + int64(n)})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	earlier.Add(off, int64(n))
 	return n, err
 }
 
@@ -144,28 +145,6 @@ func (r *Reader) readTransfer(ctx context.Context, p []byte, off, limit int64) (
 		_ = c.Close() // The bytes are in hand, or there is a better error.
 	}
 	return n, err
-}
-
-// takeSpan returns the start of the span that ends at off, or off if there is none.
-func (r *Reader) takeSpan(off int64) (start int64) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	i := slices.IndexFunc(r.spans, func(known span) bool { return known.end == off })
-	if i < 0 {
-		return off
-	}
-	start = r.spans[i].start
-	r.spans = slices.Delete(r.spans, i, i+1)
-	return start
-}
-
-func (r *Reader) putSpan(latest span) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.spans) == maxSpans {
-		r.spans = slices.Delete(r.spans, 0, 1)
-	}
-	r.spans = append(r.spans, latest)
 }
 
 // Close closes the reader's idle transfers.
