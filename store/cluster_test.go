@@ -38,6 +38,10 @@ func (e editor) Chmod(t testing.TB, path string, mode fs.FileMode) {
 	e.c.WebHDFS(t, "PUT", e.dir+path, "SETPERMISSION", "permission="+strconv.FormatUint(uint64(mode), 8))
 }
 
+func (e editor) SetACL(t testing.TB, path, entries string) {
+	e.c.WebHDFS(t, "PUT", e.dir+path, "SETACL", "aclspec="+entries)
+}
+
 func (e editor) Truncate(t testing.TB, path string, size int64) {
 	e.c.WebHDFS(t, "POST", e.dir+path, "TRUNCATE", "newlength="+strconv.FormatInt(size, 10))
 	eventually(t, "the truncation has ended", func() bool {

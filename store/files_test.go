@@ -48,6 +48,20 @@ func TestPermissions(t *testing.T) {
 	})
 }
 
+func TestQuotas(t *testing.T) {
+	c := cluster.Shared(t)
+	dir := c.TempDir(t)
+	c.Put(t, dir+"/f", []byte("data"), cluster.Replication(1))
+	c.WebHDFS(t, "PUT", dir, "SETQUOTA", "namespacequota=7", "storagespacequota=9000000000")
+	c.WebHDFS(t, "PUT", dir, "SETQUOTABYSTORAGETYPE", "storagetype=SSD", "storagespacequota=500")
+	eachProtocol(t, &c.Entrance, func(t *testing.T, url func(string) string) {
+		quotas, err := open(t, url(dir), connect.Options{}).Quotas(t.Context(), "/")
+		if want := "map[names:{7 2} space:{9000000000 4} ssd:{500 0}]"; err != nil || fmt.Sprint(quotas) != want {
+			t.Errorf("got %v, %v; want %s", quotas, err, want)
+		}
+	})
+}
+
 func TestSnapshots(t *testing.T) {
 	c := cluster.Shared(t)
 	dir := c.TempDir(t)

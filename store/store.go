@@ -31,6 +31,10 @@ type Store interface {
 	List(ctx context.Context, path string) ([]Info, error)
 	// Open opens the file that is at path now, and fails unless the user may read it.
 	Open(ctx context.Context, path string) (File, error)
+	// ACL tells who may use a file or folder. One without an ACL of its own has that of its mode.
+	ACL(ctx context.Context, path string) (ACL, error)
+	// Quotas reports a folder's quotas. For one that has none, HDFS may count all that is below it.
+	Quotas(ctx context.Context, path string) (Quotas, error)
 	// Usage reports the store's capacity.
 	Usage(ctx context.Context) (Usage, error)
 	Close() error

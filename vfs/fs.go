@@ -72,7 +72,7 @@ func New(st store.Store, o Options) *FS {
 	}
 	return &FS{store: st, sources: sources, listViews: o.ListViews, views: &view.Maker{
 		Datasets: &dataset.Finder{StatCache: sources.StatCache},
-		Opener:   sources, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
+		Opener:   sources, Store: st, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
 		Messages: cmp.Or(o.Messages, &message.Registry{}),
 	}}
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,8 +19,10 @@ import (
 	"testing"
 	"time"
 
+	"tuskfs/cache"
 	"tuskfs/decoders/formattest"
 	"tuskfs/vfs"
+	"tuskfs/vfs/dataset/tabletest"
 )
 
 const png = "\x89PNG\r\n\x1a\n"
@@ -72,6 +75,7 @@ func TestRecordFolders(t *testing.T) {
 	s := newSite(t, tree{
 		"d/k=a/p0": first + example("raw", "\xff\x00"), "d/k=a/p1": "", "d/k=b/p2.gz": gzipped(examples(1, 2, 0)),
 		"real": first, "real.records/1": "mine",
+		"t.csv": "id,city\n7,Oslo\n", "j": `{"a":1}` + "\n" + `{"a":{"x":"b"}}` + "\n",
 	})
 	for dir, want := range map[string]tree{
 		"d/k=a/p0.records": {
@@ -81,6 +85,9 @@ func TestRecordFolders(t *testing.T) {
 		"d/.views/k=b/p2.gz@typed.records":               {"1/n.json": "1\n", "2/n.json": "2\n"},
 		"d/all-parts@rows=2-3.records":                   {"1/raw.bin": "\xff\x00", "1/k.txt": "a", "2/n.json": "[1]\n", "2/k.txt": "b"},
 		"d/all-parts@where=k=b@drop=k.records":           {"1/n.json": "[1]\n", "2/n.json": "[2]\n"},
+		"d/all-parts@where=n=2@source.records":           {"1/n.json": "[2]\n", "1/k.txt": "b", "1/_file.txt": "k=b/p2.gz", "1/_row.json": "2\n"},
+		"t.csv.records":                                  {"1/id.txt": "7", "1/city.txt": "Oslo"},
+		"j@grep=b.records":                               {"1/a.json": `{"x":"b"}` + "\n"},
 		"d/k=a/p1.records":                               {},
 		"d/k=a/p0@split=1+99.records":                    {},
 		"real.records":                                   {"1": "mine"},
@@ -114,23 +121,64 @@ func TestRecordFoldersAgreeWithLines(t *testing.T) {
 		}
 	}
 	for _, source := range sources {
-		s := newSite(t, tree{"f": string(formattest.ReadFile(t, source))}).withTTL()
-		text, err := s.try("f.jsonl")
-		if err != nil {
-			continue // Damage has its own test.
-		}
-		lines := strings.SplitAfter(text, "\n")
-		lines = lines[:len(lines)-1]
-		order := rand.New(rand.NewPCG(1, 2)).Perm(len(lines))
-		for _, i := range order[:min(len(order), 20)] {
-			if files := s.walk(fmt.Sprint("f.records/", i+1)); !showsLine(files, lines[i]) {
-				t.Errorf("%s: record %d is\n%.500q\nand its line %.500s", source, i+1, files, lines[i])
-			}
-		}
-		if count, err := s.numbers("f.records"); count != int64(len(lines)) || err != nil {
-			t.Errorf("%s lists %d of %d records: %v", source, count, len(lines), err)
+		newSite(t, tree{path.Base(source): string(formattest.ReadFile(t, source))}).compareRecords(path.Base(source))
+	}
+}
+
+func TestRecordFoldersWithOptions(t *testing.T) {
+	s := newSite(t, tree{
+		"d/k=1/a": examples(1, 900, 300), "d/k=2/b.gz": gzipped(examples(901, 1500, 300)),
+		"t/a.csv": "id,word\n" + numbered("%d,some words\n", 1, 20_000), "t/b.csv": "id,word\n0,more words\n",
+	})
+	for _, stem := range []string{
+		"d/all-parts", "d/all-parts@grep=qq", "d/all-parts@where=n=850..1100@rows=20-200@source", "d/k=1/a@grep=zz@typed",
+		"t/all-parts", "t/all-parts@where=id=9000..9100+0@typed", "t/a.csv@split=70000+90000",
+	} {
+		if s.compareRecords(stem) == 0 {
+			t.Errorf("%s has no records", stem)
 		}
 	}
+}
+
+func TestRecordFoldersOfTables(t *testing.T) {
+	dir, compared := tabletest.Histories(t), 0
+	s := siteAt(t, dir, cache.New(64<<20, nil))
+	for _, entry := range formattest.Must(os.ReadDir(dir)) {
+		if entry.IsDir() {
+			stem := entry.Name() + "/all-parts@version=latest"
+			rows := s.compareRecords(stem)
+			if compared += rows; rows == 0 {
+				continue
+			}
+			info := s.document(stem + ".info.json")
+			if stated, ok := info["rows"]; ok && stated != float64(rows) || info["table"] == nil {
+				t.Errorf("%s has %d records, and the info %v", stem, rows, info)
+			}
+		}
+	}
+	if compared == 0 {
+		t.Error("no table has records")
+	}
+}
+
+// compareRecords checks some of a view's records, and returns how many it has. Damage has its own test.
+func (s *site) compareRecords(stem string) int {
+	s = s.withTTL()
+	text, err := s.try(stem + ".jsonl")
+	if err != nil {
+		return 0
+	}
+	lines := slices.Collect(strings.Lines(text))
+	order := rand.New(rand.NewPCG(1, 2)).Perm(len(lines))
+	for _, i := range order[:min(len(order), 10)] {
+		if files := s.walk(fmt.Sprint(stem, ".records/", i+1)); !showsLine(files, lines[i]) {
+			s.t.Errorf("%s: record %d is\n%.500q\nand its line %.500s", stem, i+1, files, lines[i])
+		}
+	}
+	if count, err := s.numbers(stem + ".records"); count != int64(len(lines)) || err != nil {
+		s.t.Errorf("%s lists %d of %d records: %v", stem, count, len(lines), err)
+	}
+	return len(lines)
 }
 
 // showsLine tells whether each field of a line of JSON is one of the files, whatever its name.
@@ -184,6 +232,13 @@ func TestRecordCostsItsOwnBytes(t *testing.T) {
 		if fetched := s.Stats().FetchedBytes; fetched > int64(i+1)*(size+100) {
 			t.Fatalf("%d records took %d bytes", i+1, fetched)
 		}
+	}
+	if count, err := s.numbers("f@where=n=10..40.records"); count != 31 || err != nil {
+		t.Fatalf("a filter keeps %d records: %v", count, err)
+	}
+	before := s.Stats().FetchedBytes
+	if s.holds(tree{"f@where=n=10..40.records/19/n.json": "[28]\n"}); s.Stats().FetchedBytes-before > size+100 {
+		t.Errorf("a record that a filter keeps took %d bytes", s.Stats().FetchedBytes-before)
 	}
 	// Sections must not have got into the index as splits.
 	s.holds(tree{"f@cols=n@rows=20-50.jsonl": numbered("{\"n\":[%d]}\n", 20, 50)})

@@ -77,15 +77,19 @@ func (d storedDir) find(ctx context.Context, base string, q query) (item, error)
 func (d storedDir) findView(ctx context.Context, base string, q query) (item, error) {
 	for reading := range view.Readings(base) {
 		s, err := d.source(ctx, reading.Source, q)
-		switch isFile := err == nil && !s.Mode.IsDir(); {
+		isFile := err == nil && !s.Mode.IsDir()
+		folderInfo := reading.Output.Ext == view.InfoExt && (err == nil && !isFile || errors.Is(err, syscall.EISDIR))
+		switch {
 		case err != nil && !statcache.Absent(err) && !errors.Is(err, syscall.EISDIR):
 			return nil, err
-		case !isFile && reading.Source != name.AllParts:
+		case !isFile && !folderInfo && reading.Source != name.AllParts:
 		case reading.Bare() && q.showBare != nil && !q.showBare():
 			return nil, name.Errorf("on a writable mount this name is kept free for a real file; "+
 				"for the view, use %s@%s or %s/%s", reading.Source, reading.Output.Ext, name.ViewsDir, base)
 		case isFile:
 			return d.viewOfFile(ctx, s, base, reading)
+		case reading.Source != name.AllParts:
+			return d.infoOfFolder(ctx, base, reading)
 		default:
 			return d.viewOfFolder(ctx, base, reading, q)
 		}
@@ -134,6 +138,23 @@ func (d storedDir) viewOfFolder(ctx context.Context, base string, reading name.N
 		return nil, err
 	}
 	return viewItem{d.fs.sources, v, viewNode(v, folder, base, "/"+base)}, nil
+}
+
+// infoOfFolder returns the info view of a folder in this one.
+func (d storedDir) infoOfFolder(ctx context.Context, base string, reading name.Name) (item, error) {
+	options, err := reading.Options()
+	if err != nil {
+		return nil, err
+	}
+	folder, err := d.fs.sources.Stat(ctx, path.Join(d.path, reading.Source))
+	if err != nil {
+		return nil, err
+	}
+	v, err := d.fs.views.AboutFolder(ctx, folder.Path, folder.Info, options)
+	if err != nil {
+		return nil, err
+	}
+	return viewItem{d.fs.sources, v, viewNode(v, folder.Entry, base, strings.TrimPrefix(base, reading.Source))}, nil
 }
 
 func (d storedDir) open(ctx context.Context) (Listing, error) {

@@ -114,7 +114,7 @@ func TestNamesThatAreNoViewSayWhy(t *testing.T) {
 		"p@message=tensorflow.Example.jsonl": "no serialized messages",
 		"d/all-parts@split=0+1.jsonl":        "never spans files",
 		"d/all-parts@where=day=1.txt":        `no partition "day"`,
-		"d/all-parts.info.json":              "only a single file",
+		"d@match=x.info.json":                "options choose among",
 	} {
 		if err := s.failure(name, "", cause); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("%s: %v is not ENOENT", name, err)

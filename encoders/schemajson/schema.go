@@ -25,7 +25,7 @@ type encoder struct {
 }
 
 func newEncoder(layout *selection.Layout, _ encoders.Options) (encoders.Encoder, error) {
-	text, err := describe(layout.Shape())
+	text, err := describe(layout.Shape(), folderSchema{})
 	return encoder{text: text}, err
 }
 
@@ -49,13 +49,14 @@ type fieldSchema struct {
 	Value     *fieldSchema   `json:"value,omitempty"`
 }
 
-func describe(root *shape.Shape) ([]byte, error) {
+func describe(root *shape.Shape, folder folderSchema) ([]byte, error) {
 	var schema struct {
 		Records *int64 `json:"records,omitempty"`
 		fieldSchema
+		folderSchema
 		parsers
 	}
-	schema.fieldSchema = *describeShape(root, false)
+	schema.fieldSchema, schema.folderSchema = *describeShape(root, false), folder
 	if records := root.Nulls + root.Values; root.Open || records > 0 {
 		schema.Records = &records
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"syscall"
 
 	"tuskfs/store"
@@ -17,8 +16,7 @@ import (
 // traits are what a file passes on to the one that replaces it.
 type traits struct {
 	store.Info
-	// acl holds the entries that the mode does not.
-	acl []wire.ACLEntry
+	acl store.ACL
 }
 
 // An upload is a new file.
@@ -59,11 +57,7 @@ func (s *Store) traitsOf(ctx context.Context, full string) (t traits, err error)
 	if t.Info = describe(full, status); striped(status) {
 		t.Replication = 0 // It says 1, which would be no protection in a plain folder.
 	}
-	if t.HasACL {
-		var response wire.GetACLStatusResponse
-		err = s.namenode.Call(ctx, "getAclStatus", wire.GetACLStatusRequest{Src: full}, &response)
-		t.acl = response.Result.Entries
-	}
+	t.acl, err = s.acl(ctx, full, t.Info)
 	return t, err
 }
 
@@ -123,7 +117,7 @@ func (u *upload) imitate(ctx context.Context, t traits) (err error) {
 		}
 	}
 	if info.HasACL || t.HasACL {
-		err = s.call(ctx, "setAcl", wire.SetACLRequest{Src: u.full, ACLSpec: t.wholeACL()})
+		err = s.setACL(ctx, u.full, t.acl)
 	}
 	if err == nil && info.Mode != t.Mode {
 		err = s.setMode(ctx, u.full, t.Mode)
@@ -138,19 +132,6 @@ func (u *upload) imitate(ctx context.Context, t traits) (err error) {
 		return nil
 	}
 	return err
-}
-
-// wholeACL adds the entries that the mode holds. Its group bits are the mask, or else the entry for the group.
-func (t traits) wholeACL() []wire.ACLEntry {
-	middle := wire.ACLGroup
-	if len(t.acl) > 0 {
-		middle = wire.ACLMask
-	}
-	entries := slices.Clone(t.acl)
-	for i, class := range []int{wire.ACLOther, middle, wire.ACLUser} {
-		entries = append(entries, wire.ACLEntry{Type: class, Permissions: int(t.Mode >> (3 * i) & 7)})
-	}
-	return entries
 }
 
 func (u *upload) Info() store.Info { return u.info }

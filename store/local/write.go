@@ -18,8 +18,6 @@ import (
 	"tuskfs/store"
 )
 
-const aclAttribute, defaultACLAttribute = "system.posix_acl_access", "system.posix_acl_default"
-
 var _ store.Writable = (*folder)(nil)
 
 // change calls do with the local path for a store path, and names op and path in its error.
@@ -90,7 +88,7 @@ func imitate(f *os.File, model string) error {
 			return err
 		}
 	}
-	acl := make([]byte, 64<<10) // the kernel's limit
+	acl := make([]byte, maxAttribute)
 	n, err := unix.Getxattr(model, aclAttribute, acl)
 	if err == nil {
 		err = unix.Fsetxattr(int(f.Fd()), aclAttribute, acl[:n], 0)

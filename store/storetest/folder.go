@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"tuskfs/decoders/formattest"
 )
 
 // A Folder is the Editor of a local folder.
@@ -48,4 +50,10 @@ func (d Folder) Remove(t testing.TB, path string) { check(t, os.RemoveAll(string
 // Chmod implements Editor.
 func (d Folder) Chmod(t testing.TB, path string, mode fs.FileMode) {
 	check(t, os.Chmod(string(d)+path, mode))
+}
+
+// SetACL implements Editor.
+func (d Folder) SetACL(t testing.TB, path, entries string) {
+	formattest.NeedPrograms(t, "setfacl")
+	formattest.Output(t, "setfacl", "--set", entries, string(d)+path)
 }

@@ -23,6 +23,8 @@ type Editor interface {
 	Rename(t testing.TB, from, to string)
 	Remove(t testing.TB, path string)
 	Chmod(t testing.TB, path string, mode fs.FileMode)
+	// SetACL replaces a file's or folder's ACL with entries as setfacl takes them.
+	SetACL(t testing.TB, path, entries string)
 }
 
 // Run runs the suite. Each call of empty returns a new, empty store.
@@ -35,7 +37,7 @@ func Run(t *testing.T, empty func(t *testing.T) (store.Store, Editor)) {
 		{"Cancel", testCancel}, {"Usage", testUsage}, {"Edges", testEdges}, {"ConcurrentReads", testConcurrentReads},
 		{"Blocks", testBlocks}, {"AppendWhileOpen", testAppendWhileOpen}, {"RenameWhileOpen", testRenameWhileOpen},
 		{"ChangeWhileOpen", testChangeWhileOpen}, {"RewriteWhileOpen", testRewriteWhileOpen},
-		{"CloseWhileReading", testCloseWhileReading}, {"ContinuedBy", testContinuedBy},
+		{"CloseWhileReading", testCloseWhileReading}, {"ContinuedBy", testContinuedBy}, {"ACL", testACL},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s, edit := empty(t)

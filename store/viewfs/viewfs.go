@@ -105,10 +105,12 @@ func (s *Store) resolve(ctx context.Context, full string) (destination, error) {
 	return destination{known.(store.Store), link, target.Path}, nil
 }
 
+const tableFolderMode = fs.ModeDir | 0o555
+
 // folder describes a folder that exists only in the table.
 func (s *Store) folder(full string) store.Info {
 	return store.Info{
-		Name: path.Base(full), ID: hadoop.DeriveID(0, full), Mode: fs.ModeDir | 0o555,
+		Name: path.Base(full), ID: hadoop.DeriveID(0, full), Mode: tableFolderMode,
 		Owner: s.user, Group: s.user, ModTime: s.started, AccessTime: s.started,
 	}
 }
@@ -184,6 +186,31 @@ func (s *Store) Open(ctx context.Context, name string) (store.File, error) {
 		return nil, err
 	}
 	return file{f, p.adopt(f.Info(), path.Base(full))}, nil
+}
+
+// ACL implements store.Store.
+func (s *Store) ACL(ctx context.Context, name string) (store.ACL, error) {
+	return ask(ctx, s, name, store.Store.ACL, store.NewACL(tableFolderMode))
+}
+
+// Quotas implements store.Store.
+func (s *Store) Quotas(ctx context.Context, name string) (store.Quotas, error) {
+	return ask(ctx, s, name, store.Store.Quotas, store.Quotas{})
+}
+
+// ask passes a call on to the store that has a path. ofTable is the answer for a folder that exists only in the table.
+func ask[T any](
+	ctx context.Context, s *Store, name string, call func(store.Store, context.Context, string) (T, error), ofTable T,
+) (answer T, err error) {
+	full := s.full(name)
+	p, err := s.resolve(ctx, full)
+	if err == nil {
+		answer, err = call(p.Store, ctx, p.path)
+	}
+	if errors.Is(err, fs.ErrNotExist) && len(s.table.Children(full)) > 0 {
+		return ofTable, ctx.Err()
+	}
+	return answer, err
 }
 
 // Usage implements store.Store. It adds up the file systems that have been used.

@@ -28,18 +28,20 @@ type fileInfo struct {
 	// FileCodec is the compression of a record file as a whole.
 	FileCodec string `json:"file_codec,omitempty"`
 	format.Info
-	Metadata    map[string]any `json:"metadata,omitempty"`
-	Growing     bool           `json:"being_written,omitempty"`
-	BlockSize   int64          `json:"block_size"`
-	Replication int            `json:"replication"`
-	Blocks      []store.Block  `json:"blocks,omitempty"`
-	BlocksError string         `json:"blocks_error,omitempty"`
-	Error       string         `json:"error,omitempty"`
+	Metadata map[string]any `json:"metadata,omitempty"`
+	*attributes
+	Growing     bool          `json:"being_written,omitempty"`
+	BlockSize   int64         `json:"block_size"`
+	Replication int           `json:"replication"`
+	Blocks      []store.Block `json:"blocks,omitempty"`
+	BlocksError string        `json:"blocks_error,omitempty"`
+	Error       string        `json:"error,omitempty"`
 }
 
 // infoVersion changes whenever what the info view reports may have.
 func (p *part) infoVersion() string {
-	return fmt.Sprintf("%q %q %d %d", p.Path, p.lastDamage(), p.Replication, time.Now().Truncate(infoLifetime).Unix())
+	return fmt.Sprintf("%q %q %v %d %d",
+		p.Path, p.lastDamage(), *p.attributes, p.Replication, time.Now().Truncate(infoLifetime).Unix())
 }
 
 func (p *part) info(viewKey cache.Key) lazy.Content {
@@ -52,7 +54,7 @@ func (p *part) info(viewKey cache.Key) lazy.Content {
 func (p *part) describe(ctx context.Context) ([]byte, error) {
 	info := fileInfo{
 		Path: p.Path, Size: p.Size, Format: p.Kind.FormatName, Growing: p.Growing,
-		BlockSize: p.BlockSize, Replication: p.Replication, Error: p.lastDamage(),
+		BlockSize: p.BlockSize, Replication: p.Replication, Error: p.lastDamage(), attributes: p.attributes,
 	}
 	switch err := p.describeFormat(ctx, &info); {
 	case err == nil || p.unfinished(err):
@@ -67,12 +69,15 @@ func (p *part) describe(ctx context.Context) ([]byte, error) {
 	} else if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		info.BlocksError = err.Error()
 	}
+	return indented(info)
+}
 
+func indented(info any) ([]byte, error) {
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err = encoder.Encode(info)
+	err := encoder.Encode(info)
 	return text.Bytes(), err
 }
 

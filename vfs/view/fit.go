@@ -21,6 +21,8 @@ func (p *part) checkAlone() error {
 		return err
 	}
 	switch {
+	case !p.output.Has(name.Data) && o.Any():
+		return fmt.Errorf("a file's %s view takes no options", o.Output.Ext)
 	case !p.output.Has(name.Data):
 	case !p.output.isText() || f != nil && f.HasText:
 		return cmp.Or(p.checkMessages(), p.checkDelimited(), p.checkMessageName())
@@ -35,9 +37,6 @@ func (p *part) checkAlone() error {
 // checkFolder says why no folder has such a view, if none has.
 func (r recipe) checkFolder() error {
 	o := r.options
-	if r.output.describe != nil {
-		return fmt.Errorf("only a single file has a %s view", o.Output.Ext)
-	}
 	if option := o.Needing(name.OfFile); option != "" {
 		return fmt.Errorf("a %s never spans files; use @%[1]s on one part", option)
 	}

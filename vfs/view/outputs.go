@@ -1,6 +1,7 @@
 package view
 
 import (
+	"context"
 	"iter"
 
 	"tuskfs/cache"
@@ -23,14 +24,17 @@ type output struct {
 	encoder encoders.Output
 	// describe is set for an output that tells about one file, and does not show its records.
 	describe func(p *part, viewKey cache.Key) lazy.Content
-	// varies, if set, returns what else the bytes depend on, besides the source's version.
-	varies func(*part) string
+	// describeFolder does that for all the parts of a folder.
+	describeFolder func(*allParts, context.Context) ([]byte, error)
 }
 
 const recordTraits = name.Data | name.Fields | name.Records
 
 // The extensions of the default views.
 const jsonlExt, textExt = ".jsonl", ".txt"
+
+// InfoExt is the extension of the one view that a folder has under its own name too.
+const InfoExt = ".info.json"
 
 // RecordsExt is the extension of the one view that is a folder.
 const RecordsExt = ".records"
@@ -43,8 +47,8 @@ var outputs = []output{
 	{Output: name.Output{Ext: textExt, Traits: name.Data}, encoder: txt.Output},
 	{Output: name.Output{Ext: RecordsExt, Traits: recordTraits}, encoder: recordfiles.Output},
 	{Output: name.Output{Ext: ".schema.json", Traits: name.Data | name.Fields}, encoder: schemajson.Output,
-		describe: (*part).schema},
-	{Output: name.Output{Ext: ".info.json"}, describe: (*part).info, varies: (*part).infoVersion},
+		describe: (*part).schema, describeFolder: (*allParts).schema},
+	{Output: name.Output{Ext: InfoExt}, describe: (*part).info, describeFolder: (*allParts).info},
 }
 
 func outputOf(ext string) *output {

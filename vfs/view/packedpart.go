@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,35 @@ func newPackedPart(p *part, at placing) *packedPart {
 }
 
 // batchOf returns the shortest batch that can be decoded on its own and holds a record.
-func (p *packedPart) batchOf(f *recordFile, row int64) batch {
+func (p *packedPart) batchOf(ctx context.Context, f *recordFile, row int64) (batch, error) {
+	if len(p.options.Where)+len(p.options.Grep) == 0 {
+		return p.storedBatch(f, row), nil
+	}
+	r := p.reopened(f, name.AllRows())
+	defer r.close()
+	if count, err := r.count(ctx, row+1); count <= row {
+		return batch{}, cmp.Or(err, p.lost(row))
+	}
+	kept := r.filter.kept
+	b := p.storedBatch(f, kept.Row(row))
+	end, _ := kept.Known()
+	b.rows = name.Rows{Skip: kept.Before(b.rows.Skip), Last: kept.Before(min(b.rows.Last, end))}
+	return b, nil
+}
+
+// reopened returns some of the records, without reading the header or footer again.
+func (p *packedPart) reopened(f *recordFile, rows name.Rows) *records {
+	some := p.withRows(rows)
+	some.decoding.opened = f.stored
+	return some.records()
+}
+
+func (p *packedPart) lost(row int64) error {
+	return fmt.Errorf("%s no longer has record %d: %w", p.Path, row+1, store.ErrChanged)
+}
+
+// storedBatch is batchOf for rows that count all records, whatever a filter keeps.
+func (p *packedPart) storedBatch(f *recordFile, row int64) batch {
 	split, known := p.index.Load().Holding(row)
 	if !known {
 		r := p.records()
@@ -82,7 +111,10 @@ func (p *packedPart) record(ctx context.Context, row int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := p.batchOf(f, row)
+	b, err := p.batchOf(ctx, f, row)
+	if err != nil {
+		return nil, err
+	}
 	k := &pieceKeeper{cache: p.maker.Cache, key: p.key.With(b.rows), class: cache.Data, wanted: row - b.rows.Skip}
 	if p.Volatile() || b.section != nil {
 		k.class = cache.Volatile
@@ -95,19 +127,16 @@ func (p *packedPart) record(ctx context.Context, row int64) ([]byte, error) {
 	if k.found == nil && err == nil && !k.recall(ends) {
 		_, err = decode()
 	}
-	switch {
-	case k.found != nil: // Damage may follow it.
+	if k.found != nil { // Damage may follow it.
 		return k.found, nil
-	case err == nil:
-		return nil, fmt.Errorf("%s no longer has record %d: %w", p.Path, row+1, store.ErrChanged)
 	}
-	return nil, err
+	return nil, cmp.Or(err, p.lost(row))
 }
 
 func (p *packedPart) decode(ctx context.Context, f *recordFile, b batch, w io.Writer) error {
-	r := p.withRows(b.rows).records()
+	r := p.reopened(f, b.rows)
 	defer r.close()
-	r.decoding.opened, r.unindexed = f.stored, b.section != nil
+	r.unindexed = b.section != nil
 	scanner, err := r.encodingScan(p.at)(ctx, b.section)
 	for err == nil {
 		var split format.Split[io.Writer]

@@ -162,9 +162,9 @@ func trimSplit(split storedSplit, rows name.Rows) storedSplit {
 	return split
 }
 
-// index returns what is known of the splits, where it numbers the records as a scan does.
+// index returns what is known of the splits, where it numbers the records as scanStored does.
 func (r *records) index(f *recordFile) splitindex.Index {
-	if _, holdsAny := r.byteRange(); !holdsAny || r.Adapter != nil || r.filter != nil { // Some may be left out.
+	if _, holdsAny := r.byteRange(); !holdsAny || r.Adapter != nil { // A table may have deleted some.
 		return splitindex.Index{}
 	}
 	return r.splits.Index(f.request)

@@ -16,6 +16,7 @@ import (
 	"tuskfs/vfs/dataset"
 	"tuskfs/vfs/dataset/snapshot"
 	"tuskfs/vfs/indexshare"
+	"tuskfs/vfs/recent"
 	"tuskfs/vfs/source"
 	"tuskfs/vfs/view/lazy"
 	"tuskfs/vfs/view/name"
@@ -35,6 +36,7 @@ func RootKey(release string, identity store.Identity) cache.Key {
 // A Maker makes the views of one store's sources.
 type Maker struct {
 	*source.Opener
+	Store     store.Store
 	Datasets  *dataset.Finder
 	Scheduler *lazy.Scheduler
 	// Messages holds the protobuf messages that @message can name.
@@ -43,8 +45,9 @@ type Maker struct {
 	Share *indexshare.Share
 
 	// discarded maps the key of each view whose index has proved wrong to the key that replaces it.
-	discarded sync.Map
-	openParts openParts
+	discarded       sync.Map
+	openParts       openParts
+	knownAttributes recent.Table[attributesOf, attributes]
 }
 
 // A recipe is all that a view's name asks for, apart from the files.
@@ -52,9 +55,13 @@ type recipe struct {
 	maker   *Maker
 	options name.Options
 	output  *output
+	// attributes is set for an info view.
+	attributes *attributes
 }
 
-func (m *Maker) recipe(o name.Options) recipe { return recipe{m, o, outputOf(o.Output.Ext)} }
+func (m *Maker) recipe(o name.Options) recipe {
+	return recipe{maker: m, options: o, output: outputOf(o.Output.Ext)}
+}
 
 // optionsKey spells the options that act up to a stage, and what the message that @message names is.
 func (r recipe) optionsKey(upTo name.Stage) string {
@@ -73,6 +80,8 @@ type View struct {
 
 	recipe
 	parts *parts
+	// itself marks the info view of a folder that leaves its parts aside.
+	itself bool
 	// ends tells where each part ends in the view. It is nil until the view has been sized.
 	ends atomic.Pointer[[]int64]
 }
@@ -87,13 +96,15 @@ func (m *Maker) OfFile(ctx context.Context, s *source.Source, o name.Options) (*
 		return nil, &name.Error{Cause: err}
 	}
 	key := s.Key.With("view", p.optionsKey(name.Join), p.file(placing{}))
-	if p.output.varies != nil {
-		key = key.With(p.output.varies(p))
+	if err := p.findAttributes(ctx, s.Path, s.Info); err != nil {
+		return nil, err
+	} else if p.attributes != nil {
+		key = key.With(p.infoVersion())
 	}
 	only := &parts{Snapshot: &snapshot.Snapshot{Parts: []snapshot.Part{{Path: s.Path, Info: s.Info}}}, only: s}
 	only.sources, only.opened = m.Opener, map[int]store.Info{}
 	s.Fetched = &only.fetched
-	only.facts = lazy.Entry{Cache: m.Cache, Key: key, Volatile: s.Volatile() || p.output.varies != nil}
+	only.facts = lazy.Entry{Cache: m.Cache, Key: key, Volatile: s.Volatile() || p.attributes != nil}
 	return p.newView(only), nil
 }
 
@@ -110,7 +121,10 @@ func (m *Maker) OfFolder(ctx context.Context, request dataset.Request) (*View, e
 	if o := r.options; request.Fresh && len(found.Parts) == 0 && (o.Match != nil || len(o.Where) > 0) {
 		m.Statistics.Notice(request.Path, fmt.Errorf("%s: @match or @where selects no part", request.Path))
 	}
-	v := r.newView(newParts(m.Opener, request.Path, found, r.optionsKey(name.Join)))
+	v, err := r.folderView(ctx, request.Path, request.Info, found, r.optionsKey(name.Join))
+	if err != nil {
+		return nil, err
+	}
 	if err := r.checkTextConditions(v.columnConditions()); err != nil {
 		return nil, &name.Error{Cause: err}
 	}
@@ -119,6 +133,20 @@ func (m *Maker) OfFolder(ctx context.Context, request dataset.Request) (*View, e
 		v.Uses = append(v.Uses, p.Info)
 	}
 	return v, nil
+}
+
+// folderView returns the view of a folder's parts. key spells all that tells it from their other views.
+func (r recipe) folderView(
+	ctx context.Context, dir string, info store.Info, found *snapshot.Snapshot, key string,
+) (*View, error) {
+	if err := r.findAttributes(ctx, dir, info); err != nil {
+		return nil, err
+	} else if r.attributes != nil {
+		key += fmt.Sprintf(" %q %v", dir, *r.attributes)
+	}
+	all := newParts(r.maker.Opener, dir, found, key)
+	all.facts.Volatile = all.facts.Volatile || r.attributes != nil
+	return r.newView(all), nil
 }
 
 func (r recipe) newView(p *parts) *View {
@@ -196,6 +224,8 @@ func (v *View) Content() lazy.Content {
 		all.Open = func(ctx context.Context, _ int) (lazy.Content, error) {
 			return (&part{Source: s, recipe: v.recipe}).alone(ctx, v.Key)
 		}
+	} else if v.output.describeFolder != nil {
+		all.Open = newAllParts(v).description
 	} else {
 		// The header comes first, as a part of its own.
 		all.Count, all.Open = len(v.parts.Parts)+1, newAllParts(v).open

@@ -78,8 +78,29 @@ type ACLEntry struct {
 	Name        string `pb:"4,opt"`
 }
 
-// Values of ACLEntry.Type.
-const ACLUser, ACLGroup, ACLMask, ACLOther = 0, 1, 2, 3
+// ACLDefault is the ACLEntry.Scope of what a folder passes on. ACLEntry.Type is a store.ACLClass.
+const ACLDefault = 1
+
+// QuotaUsage tells a folder's quotas, each -1 if it is not set, and how much of them is taken.
+type QuotaUsage struct {
+	FileAndDirectoryCount int64                 `pb:"1"`
+	Quota                 int64                 `pb:"2"`
+	SpaceConsumed         int64                 `pb:"3"`
+	SpaceQuota            int64                 `pb:"4"`
+	TypeQuotaInfos        StorageTypeQuotaInfos `pb:"5,opt"`
+}
+
+// StorageTypeQuotaInfos lists the quotas for types of storage.
+type StorageTypeQuotaInfos struct {
+	TypeQuotaInfo []StorageTypeQuotaInfo `pb:"1"`
+}
+
+// StorageTypeQuotaInfo is the quota for one type of storage.
+type StorageTypeQuotaInfo struct {
+	Type     int   `pb:"1,opt"`
+	Quota    int64 `pb:"2"`
+	Consumed int64 `pb:"3"`
+}
 
 // DirectoryListing is one page of a folder. The listing of a file is the file itself, without a name.
 type DirectoryListing struct {

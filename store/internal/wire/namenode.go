@@ -73,6 +73,16 @@ type GetACLStatusResponse struct {
 	Result ACLStatus `pb:"1"`
 }
 
+// GetQuotaUsageRequest asks for the quotas of a folder.
+type GetQuotaUsageRequest struct {
+	Path string `pb:"1"`
+}
+
+// GetQuotaUsageResponse answers GetQuotaUsageRequest.
+type GetQuotaUsageResponse struct {
+	Usage QuotaUsage `pb:"1"`
+}
+
 // SetACLRequest replaces an ACL, and the mode with it.
 type SetACLRequest struct {
 	Src     string     `pb:"1"`

@@ -23,11 +23,11 @@ var (
 		AppendRequest{}, AddBlockRequest{}, AddBlockResponse{}, AbandonBlockRequest{}, UpdateBlockForPipelineRequest{},
 		UpdateBlockForPipelineResponse{}, UpdatePipelineRequest{}, CompleteRequest{}, RenewLeaseRequest{},
 		FsyncRequest{}, RecoverLeaseRequest{}, IsFileClosedRequest{}, TruncateRequest{}, OpWriteBlock{},
-		PacketHeader{}, ClientReadStatus{}, BlockOpResponse{},
+		PacketHeader{}, ClientReadStatus{}, BlockOpResponse{}, GetQuotaUsageRequest{},
 	}
 	received = []any{
 		GetListingResponse{}, GetFSStatsResponse{}, GetEZForPathResponse{}, GetACLStatusResponse{}, AppendResponse{},
-		OpReadBlock{}, PipelineAck{},
+		OpReadBlock{}, PipelineAck{}, GetQuotaUsageResponse{},
 	}
 )
 

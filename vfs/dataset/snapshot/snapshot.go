@@ -33,6 +33,8 @@ type Table struct {
 	Dir string
 	// Schema is the type of its rows, or nil if those are the records as they are stored.
 	Schema *record.Type
+	// PartitionKeys names the columns of Schema by whose values its files are partitioned.
+	PartitionKeys []string
 	// Key stands for the metadata that was read.
 	Key string
 }

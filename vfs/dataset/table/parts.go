@@ -22,6 +22,14 @@ func (t *Table) Describe(f *Format, folder *Folder, dir string) *snapshot.Table 
 	if t.Schema != nil {
 		described.Schema = t.Schema.Type
 	}
+	for i := range t.Files {
+		for column := range t.Files[i].Partition.values() {
+			if !slices.Contains(described.PartitionKeys, column.Name) {
+				described.PartitionKeys = append(described.PartitionKeys, column.Name)
+			}
+		}
+	}
+	slices.Sort(described.PartitionKeys)
 	return described
 }
 

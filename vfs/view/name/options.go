@@ -72,7 +72,9 @@ type option struct {
 	name string
 	// needs holds the traits of the views that it applies to, besides Data.
 	needs Traits
-	stage Stage
+	// choosesParts marks an option that does not need Data, since it tells which files a folder's view is about.
+	choosesParts bool
+	stage        Stage
 
 	flag    func(*Options) *bool
 	set     func(o *Options, value string) error
@@ -95,12 +97,14 @@ var options = []option{
 	{name: "header", needs: Fields | OfDelimited, set: (*Options).setHeader, example: "yes"},
 	{name: "blank", needs: Fields | OfDelimited, set: (*Options).setEmptyRows, example: "skip"},
 	{name: "names", needs: Fields, set: (*Options).setNames, example: "id+city"},
-	{name: "where", stage: Filter, set: (*Options).addCondition, repeats: true, example: "dt=2024-01-01..2024-01-07"},
+	{name: "where", choosesParts: true, stage: Filter, set: (*Options).addCondition, repeats: true,
+		example: "dt=2024-01-01..2024-01-07"},
 	{name: "grep", stage: Filter, set: (*Options).addText, repeats: true, example: "Oslo"},
 	{name: "source", needs: Records, stage: Encode, flag: func(o *Options) *bool { return &o.Source }},
-	{name: "match", needs: OfFolder, stage: Join, set: (*Options).setMatch, example: "^part-0"},
-	{name: "version", needs: OfFolder, stage: Join, set: (*Options).setVersion, example: "12"},
-	{name: "files", needs: OfFolder, stage: Join, flag: func(o *Options) *bool { return &o.Files }},
+	{name: "match", needs: OfFolder, choosesParts: true, stage: Join, set: (*Options).setMatch, example: "^part-0"},
+	{name: "version", needs: OfFolder, choosesParts: true, stage: Join, set: (*Options).setVersion, example: "12"},
+	{name: "files", needs: OfFolder, choosesParts: true, stage: Join,
+		flag: func(o *Options) *bool { return &o.Files }},
 	{name: "stream", stage: Join, flag: func(o *Options) *bool { return &o.Stream }},
 	{name: "salvage", flag: func(o *Options) *bool { return &o.Salvage }},
 }
@@ -126,8 +130,12 @@ func (o *Options) add(text string) error {
 		return unknownOption()
 	}
 	opt := &options[at]
+	needs := opt.needs
+	if !opt.choosesParts {
+		needs |= Data
+	}
 	switch {
-	case (opt.needs|Data)&outputTraits&^o.Output.Traits != 0:
+	case needs&outputTraits&^o.Output.Traits != 0:
 		return fmt.Errorf("it does not apply to a %s view", o.Output.Ext)
 	case !opt.repeats && o.has(opt):
 		return errors.New("it is given twice")
