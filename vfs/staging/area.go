@@ -47,6 +47,8 @@ type Area struct {
 	// busy holds the paths that are being changed, and freed is signalled when one no longer is.
 	busy  []string
 	freed sync.Cond
+	// reverting holds the paths whose failed append is being taken back.
+	reverting []string
 }
 
 // Open returns an empty area, after clearing away what crashed ones have left in the same folder of the same store.
@@ -169,6 +171,9 @@ func (a *Area) Edit(ctx context.Context, name string, intent Intent) (*Draft, er
 		d.writers++
 		d.hold()
 		return d, nil
+	}
+	if a.isReverting(name) {
+		return nil, errReverting
 	}
 	d := &Draft{area: a, path: name}
 	err = d.openBase(ctx, intent)

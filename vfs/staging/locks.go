@@ -2,8 +2,10 @@ package staging
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // lock waits until nothing is being changed at, above or below some paths, and claims them. It fails only if ctx
@@ -58,6 +60,29 @@ func (d *Draft) Await(ctx context.Context) error {
 		unlock()
 	}
 	return err
+}
+
+var errReverting = fmt.Errorf("a failed append is still being taken back: %w", syscall.EBUSY)
+
+// markReverting keeps a file from being written or renamed until done is called. Either could leave the
+// half of a failed append in it. Unlike a lock, it makes nobody wait for an outage to end.
+func (a *Area) markReverting(name string) (done func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.reverting = append(a.reverting, name)
+	return func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		i := slices.Index(a.reverting, name)
+		a.reverting = slices.Delete(a.reverting, i, i+1)
+	}
+}
+
+// isReverting tells whether a failed append is being taken back at or below a path.
+func (a *Area) isReverting(name string) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.ContainsFunc(a.reverting, func(other string) bool { return other == name || below(other, name) })
 }
 
 func (a *Area) isBusy(name string) bool {

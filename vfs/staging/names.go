@@ -60,6 +60,9 @@ func (a *Area) Rename(ctx context.Context, from, to string, replace bool) error 
 	if err := a.store.CheckName(to); err != nil || from == to {
 		return err
 	}
+	if a.isReverting(from) || a.isReverting(to) {
+		return errReverting
+	}
 	replaced := a.Find(to)
 	if replaced != nil && !replace {
 		return syscall.EEXIST

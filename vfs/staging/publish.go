@@ -60,7 +60,11 @@ func (d *Draft) revertibly(appendTo func(store.Addition) error) error {
 	}
 	if err := appendTo(*e.Append); err != nil {
 		d.hold()
-		e.content, e.release = d.spool.first(d.info.Size), d.drop
+		done := a.markReverting(d.path)
+		e.content, e.release = d.spool.first(d.info.Size), func() {
+			done()
+			d.drop()
+		}
 		a.cleanUp(noted, e, err)
 		return err
 	}
