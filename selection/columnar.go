@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/record"
+	"tuskfs/decoders/record/cell"
 	"tuskfs/selection/shape"
 )
 
@@ -68,6 +69,16 @@ func (p *plan) keepsValues() bool {
 	}
 	changes := func(inner *plan) bool { return inner != nil && !inner.keepsValues() }
 	return !changes(p.elem) && !slices.ContainsFunc(p.fields, changes)
+}
+
+func undecidedCells(root *shape.Shape) map[string]cell.Types {
+	forms := map[string]cell.Types{}
+	for _, field := range root.Fields {
+		if field.Untyped && !field.Cells.IsText() {
+			forms[field.Name] = field.Cells
+		}
+	}
+	return forms
 }
 
 // fitsAsStored tells whether records that root describes have the layout's Type without being selected,

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"tuskfs/decoders/record"
+	"tuskfs/decoders/record/cell"
 	"tuskfs/encoders/text"
 	"tuskfs/selection/shape"
 )
@@ -38,6 +39,8 @@ type Layout struct {
 	passes bool
 	// cellTypes holds the columns of delimited text that become another type than string, by their stored names.
 	cellTypes map[string]*record.Type
+	// cellForms holds the forms of a Columnar view's columns of delimited text whose type another cell could change.
+	cellForms map[string]cell.Types
 	key       string
 }
 
@@ -76,6 +79,9 @@ func NewLayout(options Options, survey *shape.Survey, partitionKeys []string) (*
 		l.records.Fields = l.choice.shapes(root.Fields)
 	} else if err := l.planRow(row); err != nil {
 		return nil, err
+	}
+	if options.Form == Columnar {
+		l.cellForms = undecidedCells(root)
 	}
 	l.passes = !options.Source && (l.row.fields == nil && l.choice == nil || l.fitsAsStored(root))
 	digest := sha256.New()

@@ -61,6 +61,9 @@ func (d *decoder) value(n *node) {
 			d.noSuch("a union's branch", branch, len(n.branches))
 			return
 		}
+		if n.typ.Kind == record.Union && d.tellBranch(n, int(branch)) {
+			return
+		}
 		n = n.branches[branch]
 	}
 	switch n.op {
@@ -91,6 +94,24 @@ func (d *decoder) value(n *node) {
 	default:
 		d.logical(n)
 	}
+}
+
+// tellBranch decodes a union's value if the sink wants to know its branch, among those that are not null.
+func (d *decoder) tellBranch(n *node, branch int) bool {
+	union, ok := d.sink.(record.UnionSink)
+	if !ok || n.branches[branch].op == opNull {
+		return false
+	}
+	position := 0
+	for _, earlier := range n.branches[:branch] {
+		if earlier.op != opNull {
+			position++
+		}
+	}
+	union.BeginBranch(position)
+	d.value(n.branches[branch])
+	union.EndBranch()
+	return true
 }
 
 func (d *decoder) noSuch(what string, index int64, count int) {

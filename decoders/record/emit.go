@@ -109,6 +109,10 @@ func (r *Reader) nested(sink Sink, i int) {
 		}
 		sink.EndMap()
 	default:
+		if union, ok := sink.(UnionSink); ok {
+			union.BeginBranch(int(v.Tags[i]))
+			defer union.EndBranch()
+		}
 		r.children[v.Tags[i]].Next(sink)
 	}
 }

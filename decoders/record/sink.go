@@ -40,6 +40,14 @@ type Sink interface {
 	EndRecord() error
 }
 
+// A UnionSink is a Sink that is told which of a Union's branches each value belongs to.
+type UnionSink interface {
+	Sink
+	// BeginBranch comes before a value of the branch at that position in Type.Fields, and EndBranch after it.
+	BeginBranch(i int)
+	EndBranch()
+}
+
 // A Logical is a number or bytes to which a Type gives a meaning.
 type Logical struct {
 	// Int is a Date in days since 1970, a Time or Timestamp in units of Type.PerSecond,

@@ -3,6 +3,7 @@ package batch
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"io"
 	"sync"
 
@@ -54,6 +55,9 @@ func (g *Gatherer) Chunk(w io.Writer, decode func(record.Sink) error) ([]byte, e
 		return err
 	}
 	err := decode(b)
+	if err != nil && !format.IsDamage(err) && !errors.Is(err, format.ErrLimit) && !errors.Is(err, format.ErrMalformed) {
+		return nil, err // Another try may get further, and must give the same bytes.
+	}
 	if writeErr := cmp.Or(b.flush(), out.Flush()); writeErr != nil {
 		return nil, writeErr
 	}

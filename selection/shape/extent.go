@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"math"
+	"slices"
 
 	"tuskfs/decoders/record"
 	"tuskfs/decoders/record/cell"
@@ -213,4 +214,10 @@ func (e Extent) isSound() bool {
 	isUnit := e.PerSecond == 0 || e.PerSecond == 1 && e.Unitless || e.PerSecond == 1e3 || e.PerSecond == 1e6 ||
 		e.PerSecond == 1e9
 	return isWidth(e.IntBits) && isWidth(e.UintBits) && isUnit && uint64(e.Digits|e.Scale) < 1<<40
+}
+
+// NeedsValues tells whether the schemas leave open what some field holds.
+func (s *Shape) NeedsValues() bool {
+	return s.Open || s.Untyped || s.Declared.Has(record.Decimal) && s.Extent.Unbounded ||
+		slices.ContainsFunc(s.Parts(), (*Shape).NeedsValues)
 }

@@ -10,6 +10,7 @@ import (
 	"tuskfs/decoders/record"
 	"tuskfs/decoders/rename"
 	"tuskfs/decoders/sequencefile"
+	"tuskfs/selection"
 )
 
 // A decoding is what decides a part's records, besides its bytes and the options. It may depend on the other parts.
@@ -37,11 +38,17 @@ func (p *part) storedKey() cache.Key {
 
 // recordKey stands for the part's records, apart from what the options do to them.
 func (p *part) recordKey() cache.Key {
-	if r := p.decoding.renaming; r.To != nil {
-		return p.storedKey().With(fmt.Sprintf("%q %q", r.From, r.To))
+	key := p.storedKey()
+	if p.showsUnionsAsStructs() {
+		key = key.With("unions as structs")
 	}
-	return p.storedKey()
+	if r := p.decoding.renaming; r.To != nil {
+		return key.With(fmt.Sprintf("%q %q", r.From, r.To))
+	}
+	return key
 }
+
+func (r recipe) showsUnionsAsStructs() bool { return r.output.encoder.Form == selection.Columnar }
 
 // hasRowsInValues tells whether @sep asks for the rows that a SequenceFile's values hold.
 func (p *part) hasRowsInValues() bool {

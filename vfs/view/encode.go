@@ -22,7 +22,10 @@ import (
 
 func (r recipe) selection() selection.Options {
 	o := r.options
-	return selection.Options{Form: r.output.encoder.Form, Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Source: o.Source, Flat: o.Flat}
+	return selection.Options{
+		Form: r.output.encoder.Form, PreferMicros: r.output.encoder.PreferMicros,
+		Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Source: o.Source, Flat: o.Flat,
+	}
 }
 
 // A layout is a view's columns and the way to write them.
@@ -66,6 +69,7 @@ func (p placing) key() string {
 // encode returns the encoded records. It closes r with itself.
 func (r *records) encode(at placing) lazy.Content {
 	pieces := r.pieces(r.encodingKey(at), lazy.Records, r.encodingScan(at))
+	r.encoded = pieces
 	return lazy.WithClose(r.explained(pieces, false), func() {
 		pieces.Close()
 		r.close()
@@ -89,7 +93,7 @@ func (r *records) encodingScan(at placing) lazy.ScanFunc {
 		if err != nil {
 			return nil, err
 		}
-		out := &encodingScanner{schema: f.schema, values: at.values, file: r.file(at)}
+		out := &encodingScanner{schema: f.schema, values: at.values, file: r.file(at), noted: r.output.encoder.HasTrailer}
 		if out.layout, err = layOut(ctx); err != nil {
 			return nil, err
 		}
@@ -149,6 +153,7 @@ type encodingScanner struct {
 	schema *record.Type
 	values []*string
 	file   string
+	noted  bool // the index must keep each chunk's note
 }
 
 func (r *encodingScanner) Next() (format.Split[io.Writer], error) {
@@ -157,10 +162,17 @@ func (r *encodingScanner) Next() (format.Split[io.Writer], error) {
 		return constantSplit(header), nil
 	}
 	split, err := r.next()
-	return format.Split[io.Writer]{Cursor: split.Cursor, Decode: func(w io.Writer) error {
+	encode := func(w io.Writer) ([]byte, error) {
 		from := r.layout.From(selection.Origin{File: r.file, Row: split.rowOf})
-		_, err := r.layout.Chunk(w, from.Select(r.schema, r.values, split.Decode))
-		return asDamage(err)
+		note, err := r.layout.Chunk(w, from.Select(r.schema, r.values, split.Decode))
+		return note, asDamage(err)
+	}
+	if r.noted {
+		return format.Split[io.Writer]{Cursor: split.Cursor, Decode: lazy.WithNote(encode)}, err
+	}
+	return format.Split[io.Writer]{Cursor: split.Cursor, Decode: func(w io.Writer) error {
+		_, err := encode(w)
+		return err
 	}}, err
 }
 

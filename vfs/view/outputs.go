@@ -8,8 +8,10 @@ import (
 	"tuskfs/decoders"
 	"tuskfs/decoders/codec"
 	"tuskfs/encoders"
+	"tuskfs/encoders/arrow"
 	"tuskfs/encoders/csv"
 	"tuskfs/encoders/jsonl"
+	"tuskfs/encoders/parquet"
 	"tuskfs/encoders/recordfiles"
 	"tuskfs/encoders/schemajson"
 	"tuskfs/encoders/txt"
@@ -44,6 +46,8 @@ var outputs = []output{
 	{Output: name.Output{Ext: jsonlExt, Traits: recordTraits}, encoder: jsonl.Output},
 	{Output: name.Output{Ext: ".csv", Traits: recordTraits | name.Table}, encoder: csv.Output},
 	{Output: name.Output{Ext: ".tsv", Traits: recordTraits | name.Table}, encoder: csv.TabOutput},
+	{Output: name.Output{Ext: ".arrow", Traits: recordTraits}, encoder: arrow.Output},
+	{Output: name.Output{Ext: ".parquet", Traits: recordTraits}, encoder: parquet.Output},
 	{Output: name.Output{Ext: textExt, Traits: name.Data}, encoder: txt.Output},
 	{Output: name.Output{Ext: RecordsExt, Traits: recordTraits}, encoder: recordfiles.Output},
 	{Output: name.Output{Ext: ".schema.json", Traits: name.Data | name.Fields}, encoder: schemajson.Output,

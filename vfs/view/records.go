@@ -9,6 +9,7 @@ import (
 	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
+	"tuskfs/decoders/unions"
 	"tuskfs/internal/panics"
 	"tuskfs/selection"
 	"tuskfs/vfs/view/lazy"
@@ -28,6 +29,8 @@ type records struct {
 	splits   *splitindex.Keeper
 	// filter is nil if there is none.
 	filter *filter
+	// encoded is set by encode.
+	encoded *lazy.Pieces
 	// unindexed keeps the scans out of the index, because they start at a section.
 	unindexed bool
 }
@@ -94,6 +97,9 @@ func (r *records) openFile(ctx context.Context) (f *recordFile, err error) {
 	}
 	if f.stored = f.File; r.format().StableSplits && !r.unindexed {
 		f.File = r.splits.Indexed(f.File)
+	}
+	if r.showsUnionsAsStructs() {
+		f.File = unions.AsStructs(f.File)
 	}
 	if r.Adapter != nil {
 		if f.File, err = r.Adapter.Adapt(ctx, f.File, r.input(ctx)); err != nil {

@@ -196,7 +196,7 @@ func (v *View) keepEnds(ends []int64) {
 }
 
 func (v *View) recallEnds() {
-	if ends, ok := v.parts.recallNumbers("ends", len(v.parts.Parts)+1); ok {
+	if ends, ok := v.parts.recallNumbers("ends", len(v.parts.Parts)+2); ok {
 		v.ends.Store(&ends)
 	}
 }
@@ -216,6 +216,9 @@ func (v *View) Discard() {
 
 // Content returns the view's bytes. Close it before the view.
 func (v *View) Content() lazy.Content {
+	if v.output.encoder.HasTrailer {
+		return v.typedContent()
+	}
 	all := lazy.Parts{Count: 1, Sized: v.keepEnds}
 	if ends := v.ends.Load(); ends != nil {
 		all.Ends = *ends

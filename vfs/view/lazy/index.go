@@ -16,6 +16,8 @@ type piece struct {
 	sum uint32
 	// cursor resumes decoding at this piece. Only a split's first piece can have one.
 	cursor format.Cursor
+	// note is what WithNote kept of the split that ends with this piece.
+	note []byte
 }
 
 func (p piece) agrees(other piece) bool { return p.end == other.end && p.sum == other.sum }
@@ -59,11 +61,19 @@ func endings() []error {
 	}
 }
 
-// marshal writes varints: the count of pieces, each piece with its cursor, and the ending with its cause.
+// noteMark comes before each stored note. It is no position in endings.
+const noteMark = 100
+
+// marshal writes varints: the count of pieces, each piece with its cursor, the notes, and the ending with its cause.
 func (x *index) marshal() []byte {
 	out := format.Cursor(nil).Append(int64(len(x.pieces)))
 	for i, p := range x.pieces {
 		out = append(out.Append(p.end-x.start(i), int64(p.sum), int64(len(p.cursor))), p.cursor...)
+	}
+	for i, p := range x.pieces {
+		if p.note != nil {
+			out = append(out.Append(noteMark, int64(i), int64(len(p.note))), p.note...)
+		}
 	}
 	ending := slices.IndexFunc(endings(), func(kind error) bool { return errors.Is(x.end, kind) })
 	out = binary.AppendUvarint(out, uint64(ending))
@@ -88,6 +98,13 @@ func unmarshalIndex(stored []byte) index {
 			p.cursor, rest = rest[:cursorSize:cursorSize], rest[cursorSize:]
 		}
 		x.pieces = append(x.pieces, p)
+	}
+	for len(rest) > 0 && rest[0] == noteMark {
+		var i int64
+		if rest, err = rest[1:].Take(&i, &length); err != nil || i >= int64(len(x.pieces)) || length > int64(len(rest)) {
+			return index{}
+		}
+		x.pieces[i].note, rest = rest[:length:length], rest[length:]
 	}
 	if rest, err = rest.Take(&ending); err != nil || ending >= int64(len(endings())) {
 		return index{}

@@ -26,7 +26,7 @@ func (p *Pieces) record(i int, out output) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	made := piece{end: p.index.start(i) + int64(len(out.data.Bytes)), sum: out.sum, cursor: out.cursor}
+	made := piece{end: p.index.start(i) + int64(len(out.data.Bytes)), sum: out.sum, cursor: out.cursor, note: out.note}
 	switch known := p.index.pieces; {
 	case i == len(known) && p.index.end == nil:
 		p.index.pieces, p.unstored = append(known, made), true

@@ -60,6 +60,7 @@ type output struct {
 	sum  uint32
 	// cursor is set where decoding can resume.
 	cursor format.Cursor
+	note   []byte
 }
 
 // newScan returns a scan whose first piece has the given number, start and cursor.
