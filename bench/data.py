@@ -19,6 +19,8 @@ from .shell import CLUSTER, ROOT, run
 
 ROWS = 3_000_000
 EXAMPLES_PER_MB = 2730
+APPLICATION = "application_1706572800000_0001"
+LOG_MEGABYTES = 200
 
 
 @dataclass(frozen=True)
@@ -135,6 +137,28 @@ class Data:
             run(CLUSTER, "java", ROOT / "bench/Sequence.java", lines, str(self.scaled(4e6)), path)
 
         return self._cached("lines.seq", write)
+
+    def yarn_logs(self, compression: str) -> Path:
+        """A root of aggregated logs, with one node's TFile of 50 containers."""
+
+        def write(path: Path) -> None:
+            rng, logs, containers = np.random.default_rng(0), path.with_name("logs"), 50
+            for number in range(1, containers + 1):
+                folder = logs / APPLICATION / f"container_1706572800000_0001_01_{number:06}"
+                folder.mkdir(parents=True)
+                messages = tables.sentences(rng, self.scaled(LOG_MEGABYTES * 8000 / containers), 10).to_pylist()
+                lines = [
+                    f"24/01/30 09:{i // 600 % 60:02}:{i // 10 % 60:02} INFO executor.Executor: Task {i}: {message}\n"
+                    for i, message in enumerate(messages)
+                ]
+                (folder / "stderr").write_text("".join(lines))
+                (folder / "stdout").write_text("java.lang.OutOfMemoryError: Java heap space\n" * (number % 2))
+            style, bucket = f"tfile-{compression}", path / "ada/bucket-logs-tfile/0001"
+            run(CLUSTER, "java", ROOT / "decoders/yarnlog/testdata/Aggregate.java", logs, path.parent.as_uri(), style)
+            bucket.parent.mkdir(parents=True)
+            path.with_name(style).rename(bucket)
+
+        return self._cached(f"app-logs-{compression}", write)
 
     def large_sequence_file(self) -> Path:
         return self._enlarged(self.sequence_file(), "large.seq", 1000, lambda file: file.index(b"\xff" * 4))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import first, folders, formats, growth, load, memory, raw, records, writes
+from . import first, folders, formats, growth, load, logs, memory, raw, records, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -19,6 +19,7 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "csv": formats.csv,
     "from-csv": formats.from_csv,
     "txt": formats.txt,
+    "yarn": logs.yarn,
     "first-line": first.first_lines,
     "tail": first.tail,
     "pandas": folders.read_parquet,
