@@ -10,8 +10,12 @@ import (
 	"tuskfs/decoders/internal/columnar"
 )
 
-// maxHeld is the most memory that the buffers of a batch may take, and those of all dictionaries.
-const maxHeld = 2 << 30
+const (
+	// maxHeld is the most memory that the buffers of a batch may take, and those of all dictionaries.
+	maxHeld = 2 << 30
+	// maxPage is how much is read at a time of a large uncompressed buffer, and allPages of all those in a batch.
+	maxPage, allPages = 256 << 10, 32 << 20
+)
 
 // An array is a field's entries in one message.
 type array struct {
@@ -53,12 +57,36 @@ type buffer struct {
 	stored []byte
 	data   []byte
 	loaded bool
+	// pages holds the last two reads of a buffer that is not loaded whole. The next splits go on in them.
+	pages [2]columnar.Fetched
+}
+
+// around returns a part of the buffer that holds the n bytes at an offset, if the buffer has them.
+func (b *buffer) around(at, n int64) (page columnar.Fetched, err error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.loaded || b.stored != nil || b.scattered || b.body.codec != codec.None {
+		page.Data, err = b.load()
+		return page, err
+	}
+	for _, page := range b.pages {
+		if page.Offset <= at && int64(len(page.From(at))) >= max(n, 1) {
+			return page, nil
+		}
+	}
+	if at+n > b.Size() {
+		return page, nil
+	}
+	size := min(max(n, min(allPages/int64(len(b.body.buffers)), maxPage)), b.Size()-at)
+	page.Offset = at
+	if page.Data, err = format.ReadDeclared(nil, b.body.src, b.Start+at, size, "a column"); err == nil {
+		b.pages = [2]columnar.Fetched{page, b.pages[0]}
+	}
+	return page, err
 }
 
 // load returns all of the buffer, decompressed.
 func (b *buffer) load() ([]byte, error) {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
 	if b.loaded || b.Size() == 0 {
 		return b.data, nil
 	}
@@ -126,6 +154,12 @@ type arrayBuilder struct {
 func (b *body) arrays(fields []*field, dictionaries map[int64][]dictionaryPart) ([]*array, error) {
 	builder := arrayBuilder{
 		body: b, dictionaries: dictionaries, nodes: b.nodes, spans: b.buffers, viewBuffers: b.viewBuffers,
+	}
+	var stored int64
+	for _, span := range b.buffers {
+		if stored += span.Size(); stored > b.body.Size() {
+			return nil, malformed(b.offset, "a batch's buffers overlap")
+		}
 	}
 	arrays := builder.buildAll(fields)
 	otherLength := func(a *array) bool { return a.length != b.rows }

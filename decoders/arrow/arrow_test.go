@@ -78,6 +78,13 @@ pa.feather.write_feather(table, sys.argv[1], compression="uncompressed")`
 	if read := src.bytes.Load(); read > 2<<20 {
 		t.Errorf("500 rows took %d bytes", read)
 	}
+	src.bytes.Store(0)
+	err := formattest.EachSplit(Format, src, format.Request{}, func(split formattest.Split) error {
+		return split.Decode(record.Discard)
+	})
+	if read := src.bytes.Load(); err != nil || read > 21e6 {
+		t.Errorf("all rows took %d bytes: %v", read, err)
+	}
 }
 
 func TestInfo(t *testing.T) {

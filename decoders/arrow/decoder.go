@@ -6,15 +6,12 @@ import (
 	"slices"
 	"sort"
 
-	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/internal/columnar"
 	"tuskfs/decoders/record"
 )
 
 const (
-	// windowSize is how much is read at a time of an uncompressed buffer that is too large to load whole.
-	windowSize = 128 << 10
 	// maxElements is the most elements of lists and maps in one record. Lists may share them, and nulls take no bytes.
 	maxElements = format.MaxRecord / 8
 	msPerDay    = 86_400_000
@@ -41,11 +38,10 @@ type reader struct {
 	children []reader
 }
 
-// A window holds the bytes of a buffer from start on.
+// A window holds the part of a buffer that was used last.
 type window struct {
 	*buffer
-	start int64
-	bytes []byte
+	columnar.Fetched
 }
 
 func newReader(a *array) reader {
@@ -82,29 +78,18 @@ func (d *decoder) fail(kind error, r *reader, cause string) {
 
 // bytes returns n bytes of one of r's buffers. After an error they are zeros, and fewer if n is large.
 func (d *decoder) bytes(r *reader, w *window, at, n int64) []byte {
-	if i := at - w.start; i >= 0 && uint64(n) <= uint64(len(w.bytes)) && i <= int64(len(w.bytes))-n {
-		return w.bytes[i : i+n]
+	if i := at - w.Offset; i >= 0 && uint64(n) <= uint64(len(w.Data)) && i <= int64(len(w.Data))-n {
+		return w.Data[i : i+n]
 	}
 	if d.err == nil && isCount(at) && isCount(n) {
-		d.err = w.move(at, n)
-		if i := at - w.start; d.err == nil && i >= 0 && i+n <= int64(len(w.bytes)) {
-			return w.bytes[i : i+n]
+		w.Fetched, d.err = w.around(at, n)
+		if i := at - w.Offset; d.err == nil && i >= 0 && i+n <= int64(len(w.Data)) {
+			return w.Data[i : i+n]
 		}
 	}
 	d.fail(format.ErrMalformed, r, "has a value outside its buffer")
 	clear(d.scratch[:])
 	return d.scratch[:min(max(n, 0), int64(len(d.scratch)))]
-}
-
-// move makes the window hold the n bytes at an offset, if the buffer has them.
-func (w *window) move(at, n int64) (err error) {
-	if w.body.codec != codec.None || w.scattered || w.body.body.Size() <= maxPrefetch || w.Size() <= windowSize {
-		w.bytes, err = w.load()
-	} else if at+n <= w.Size() {
-		w.start, n = at, min(max(n, windowSize), w.Size()-at)
-		w.bytes, err = format.ReadDeclared(w.bytes[:0], w.body.src, w.Start+at, n, "a column")
-	}
-	return err
 }
 
 // number returns entry i of r's buffer, which holds signed numbers of the given width.

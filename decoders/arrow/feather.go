@@ -2,6 +2,7 @@ package arrow
 
 import (
 	"io"
+	"slices"
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/internal/columnar"
@@ -46,7 +47,7 @@ func openFeather(src format.Source) (*file, error) {
 		return nil, err
 	}
 	p.root = structOf(fields)
-	messages := append(p.messages, rows)
+	messages := slices.Concat(p.messages, []*message{rows})
 	return &file{
 		schema: p.schema, info: format.Info{Rows: &rows.rows}, dictionaryCount: int64(len(p.messages)),
 		message: func(_ format.Source, position int64) (*message, int64, error) {
