@@ -212,3 +212,12 @@ func FuzzTextParts(f *testing.F) {
 		}
 	})
 }
+
+func TestThePartsOfOneSparkJobShareTheirQuoting(t *testing.T) {
+	const job, other = "-318e1930-9a22-43e9-a5c6-66aa10aed131.csv", "-418e1930-9a22-43e9-a5c6-66aa10aed131.csv"
+	const either, rows = `n,m` + "\n" + `1,"a\\,b"`, "n,m\n1,\"a\\,b\"\n2,\"\"\"c\"\n"
+	s := newSite(t, tree{"part-0" + job: either, "part-1" + job: "n,m\n" + `2,"\"c"`})
+	s.holds(tree{"all-parts.csv": rows})
+	s.put("part-2"+other, either)
+	s.fails("all-parts.csv", rows, "@quote=backslash")
+}

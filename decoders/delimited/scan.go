@@ -35,6 +35,8 @@ type Layout struct {
 	width     int
 	schema    *record.Type
 	emptyRows EmptyRows
+	// jobQuoting is that of other files that the same job wrote. It holds if no row shows one.
+	jobQuoting Quoting
 	// spansLines means that a row is known to take several lines. inRange means that the source is the lines
 	// of a range, so that none may.
 	spansLines, inRange bool
@@ -42,7 +44,8 @@ type Layout struct {
 
 // Key spells all that decides the records, besides the file's bytes.
 func (l *Layout) Key() string {
-	return fmt.Sprintf("%v %q", []any{l.dialect, l.first, l.width, l.emptyRows, l.inRange, l.schema.Nameless}, l.names())
+	facts := []any{l.dialect, l.first, l.width, l.emptyRows, l.jobQuoting, l.inRange, l.schema.Nameless}
+	return fmt.Sprintf("%v %q", facts, l.names())
 }
 
 func (l *Layout) names() (names []string) {
@@ -197,7 +200,7 @@ func (f *framing) settleQuoting(w *window.Window, off int64) error {
 	if found == EitherQuoting && err == nil && f.inRange {
 		found, err = f.findQuoting(f.src, f.first, f.width)
 	}
-	if found == EitherQuoting {
+	if found = cmp.Or(found, f.jobQuoting); found == EitherQuoting {
 		return cmp.Or(err, ambiguous("the row %.80q at byte %d depends on the quoting, and no other row shows it; "+
 			"add @quote=rfc (pandas, Excel), @quote=backslash (Spark) or @quote=none (Hive)", w.From(off), off))
 	}

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"regexp"
 	"slices"
@@ -28,8 +29,8 @@ var (
 	// tableName and documentName match the names of files that are tables, and that are none, whatever they hold.
 	tableName    = regexp.MustCompile(`(?i)\.[ctp]sv(\.\w+)?$`)
 	documentName = regexp.MustCompile(`(?i)^(readme|license)(\.\w+)*$|\.(md|html|xml|ya?ml)$`)
-	// sparkPart matches the names that Spark gives its parts.
-	sparkPart = regexp.MustCompile(`^part-(r-)?\d+-(tid-\d+-)?[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	// sparkPart matches the names that Spark gives its parts. Its group is the same for all that one job wrote.
+	sparkPart = regexp.MustCompile(`^part-(?:r-)?\d+-(?:tid-\d+-)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})`)
 )
 
 // Options are what a user says about the text. The zero Options leave all to be found.
@@ -60,6 +61,8 @@ type reading struct {
 	rows []sampleRow
 	// width is the number of cells that most rows have, and agreeing counts those rows.
 	width, agreeing int
+	// shown is the quoting that the first row to depend on it fits better.
+	shown Quoting
 	// proven is the row that proves to be a header, or -1.
 	proven int
 	// faults counts the rows with quotes where this separator allows none.
@@ -197,6 +200,7 @@ func (d dialect) sampleRows(head []byte, origin int, whole bool) *reading {
 		if e.open && !whole {
 			break
 		}
+		r.shown = cmp.Or(r.shown, as.quoting)
 		if e.broken || e.unclosed {
 			as = d.with(NoQuotes)
 			e = as.measure(head[at:])
@@ -234,6 +238,8 @@ func (d dialect) guess(text []byte) (dialect, extent) {
 	other := d.with(Backslash).measure(text)
 	if q, _ := d.likelier(text, e, other, 0); q == Backslash {
 		return d.with(q), other
+	} else if q == RFC {
+		d.quoting = q
 	}
 	return d, e
 }
@@ -291,6 +297,14 @@ func (r *reading) countWidths(text []byte) {
 
 // IsName tells whether a file's name says that it is a table, perhaps a compressed one.
 func IsName(name string) bool { return tableName.MatchString(name) }
+
+// sparkJob returns the id of the Spark job that wrote the file, or "".
+func (s *Start) sparkJob() string {
+	if match := sparkPart.FindStringSubmatch(s.name); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // IsEmpty tells whether the file has no rows.
 func (s *Start) IsEmpty() bool { return len(s.readings) == 0 }

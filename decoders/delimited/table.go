@@ -36,6 +36,8 @@ type Table struct {
 	names   nameSet
 	// unrelated means that some part starts with a row that does not resemble the first part's.
 	unrelated bool
+	// jobs holds the quoting that the parts of a Spark job have shown.
+	jobs map[string]Quoting
 	// mixed means that some part has records of another format.
 	mixed bool
 }
@@ -45,7 +47,7 @@ func NewTable(o Options) *Table {
 	if o.Header == FindHeader && len(o.Names) > 0 {
 		o.Header = NoHeader
 	}
-	return &Table{options: o, names: nameSet{}}
+	return &Table{options: o, names: nameSet{}, jobs: map[string]Quoting{}}
 }
 
 // Add takes the next part's start, or nil for a part of another format, and tells whether the Table has seen enough.
@@ -60,6 +62,9 @@ func (t *Table) Add(s *Start) (enough bool) {
 	waiting := append(t.unclear, s)
 	if len(s.readings) == 1 {
 		t.learn(s.readings[0])
+		if job := s.sparkJob(); job != "" {
+			t.jobs[job] = cmp.Or(t.jobs[job], s.readings[0].shown)
+		}
 	}
 	t.unclear = nil
 	for _, s := range waiting[:len(waiting)-1] {
@@ -137,6 +142,7 @@ func (t *Table) Layout(s *Start, asStored bool) (*Layout, error) {
 		return nil, err
 	}
 	l := &Layout{dialect: r.dialect, first: r.origin, width: r.width, spansLines: r.spansLines}
+	l.jobQuoting = t.jobs[s.sparkJob()]
 	var names []string
 	if header >= 0 {
 		row := r.rows[header]
@@ -168,7 +174,7 @@ func (t *Table) isLikeSamples(s *Start) bool {
 // emptyRows tells what a row of bare separators means to the likely writer.
 func (s *Start) emptyRows(r *reading, header int) EmptyRows {
 	switch {
-	case r.quoting == NoQuotes || sparkPart.MatchString(s.name):
+	case r.quoting == NoQuotes || s.sparkJob() != "":
 		return Nulls
 	case s.saved || header > 0 || header == 0 && r.rows[0].start > r.origin:
 		return Skip
