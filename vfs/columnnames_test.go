@@ -3,6 +3,7 @@ package vfs_test
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,4 +77,18 @@ func TestFilesThatAreNotTheData(t *testing.T) {
 		"text/features.json": "a\n", "text/lone.lzo.index": "b\n", "text/x.labels.txt": "c\n", "text/y.lzo": "", "text/y.lzo.index": "d\n",
 	})
 	s.holds(tree{"tfds/all-parts.csv": "n\n1\n", "text/all-parts.txt": "a\nb\nc\n"})
+}
+
+func TestAReaderOpensEachPartOnce(t *testing.T) {
+	const parts = 100
+	for _, view := range []string{"all-parts.txt", "all-parts.jsonl"} {
+		s := newSite(t, nil)
+		for i := range parts {
+			s.put(strconv.Itoa(i), `{"n":1}`)
+		}
+		s.holds(tree{view: strings.Repeat(`{"n":1}`+"\n", parts)})
+		if opened, _ := s.spy.asked(); len(opened) != parts {
+			t.Errorf("%s opened %d files", view, len(opened))
+		}
+	}
 }

@@ -41,7 +41,9 @@ func (a *allParts) openAndName(ctx context.Context, i int) (p *part, err error) 
 		return p.columns(ctx)
 	})
 	if err == nil && p == nil {
-		p, err = a.admit(ctx, i)
+		if p = a.handover.take(i); p == nil {
+			p, err = a.admit(ctx, i)
+		}
 	}
 	if err == nil && len(own.Names) > 0 {
 		p.decoding.renaming, err = a.renaming(ctx, i, own)
@@ -131,7 +133,7 @@ func (a *allParts) columnsOf(ctx context.Context, i int) (rename.Columns, error)
 		if err != nil {
 			return nil, err
 		}
-		defer p.Close()
+		defer a.handover.give(i, p)
 		return p.columns(ctx)
 	})
 	if format.IsDamage(err) || errors.Is(err, syscall.EINVAL) {

@@ -81,7 +81,8 @@ type View struct {
 	recipe
 	parts *parts
 	// itself marks the info view of a folder that leaves its parts aside.
-	itself bool
+	itself   bool
+	handover handover
 	// ends tells where each part ends in the view. It is nil until the view has been sized.
 	ends atomic.Pointer[[]int64]
 }
@@ -236,8 +237,9 @@ func (v *View) Content() lazy.Content {
 	return v.maker.Scheduler.SizedInAPass(lazy.Join(all))
 }
 
-// Close closes the source that OfFile was given.
+// Close closes the source that OfFile was given, and any part that no reader took.
 func (v *View) Close() {
+	v.handover.close()
 	if s := v.parts.only; s != nil {
 		s.Close()
 	}

@@ -15,8 +15,9 @@ import (
 const (
 	// partsAhead bounds how many parts are fetched ahead of a sequential reader.
 	partsAhead = 8
-	// partsKept bounds how many parts stay open when nobody is reading them.
-	partsKept = 2 * partsAhead
+	// partsKept bounds how many parts stay open when nobody is reading them. Between the start on a part and its
+	// reading, partsAhead others are started and as many are read.
+	partsKept = 2*partsAhead + 1
 )
 
 // Parts is a list of contents that are opened when needed, perhaps more than once.
