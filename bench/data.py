@@ -1,6 +1,7 @@
 """Inputs, made by the real writers and kept between runs. A large one repeats a block of varied records."""
 
 import io
+import shutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -82,6 +83,18 @@ class Data:
                 pq.write_table(pa.table(part), path / f"part-{number:05}.snappy.parquet")
 
         return self._cached("orders", write)
+
+    def lake(self, name: str, write: Callable[[Path, int], None], commits: int) -> Path:
+        """A table's metadata names its folder, so it is written in place, and another file says that it is whole."""
+        folder = self.folder / f"scale-{self.scale:g}" / name
+
+        def write_and_mark(mark: Path) -> None:
+            shutil.rmtree(folder, ignore_errors=True)
+            write(folder, self.scaled(commits))
+            mark.touch()
+
+        self._cached(name + ".whole", write_and_mark)
+        return folder
 
     def _folder(self, name: str, count: int, suffix: str, contents: Callable[[int], bytes]) -> Path:
         def write(path: Path) -> None:

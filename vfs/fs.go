@@ -39,6 +39,8 @@ type Options struct {
 	Messages *message.Registry
 	// Share, if set, exchanges indexes with other machines.
 	Share *indexshare.Share
+	// Root, if set, lets a folder's view find out that the store starts inside a table.
+	Root *dataset.Root
 	// Release names the program's version. Two releases share no cache entries.
 	Release string
 	Log     *slog.Logger
@@ -71,7 +73,7 @@ func New(st store.Store, o Options) *FS {
 		Root:       view.RootKey(o.Release, identity),
 	}
 	return &FS{store: st, sources: sources, listViews: o.ListViews, views: &view.Maker{
-		Datasets: &dataset.Finder{StatCache: sources.StatCache},
+		Datasets: &dataset.Finder{StatCache: sources.StatCache, Root: o.Root},
 		Opener:   sources, Store: st, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
 		Messages: cmp.Or(o.Messages, &message.Registry{}),
 	}}

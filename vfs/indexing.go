@@ -119,7 +119,7 @@ func (fs *FS) Inputs(ctx context.Context, name string) ([]inputsplit.Input, erro
 func tableOptions(name string) (viewname.Options, error) {
 	for reading := range view.Readings(path.Base(name)) {
 		o, err := reading.Options()
-		if err == nil && reading.Source == viewname.AllParts && (o.Only("version") || o.Only("files")) {
+		if err == nil && reading.Source == viewname.AllParts && o.Any() && o.Within("version", "files") {
 			return o, nil
 		}
 	}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import first, folders, formats, growth, load, logs, memory, raw, records, writes
+from . import first, folders, formats, growth, lakes, load, logs, memory, raw, records, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -27,6 +27,8 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "columns": folders.columns,
     "record": records.random_record,
     "many-records": records.many_records,
+    "delta": lakes.delta,
+    "iceberg": lakes.iceberg,
     "memory": memory.memory,
     "load": load.load,
     "options": growth.options,

@@ -16,6 +16,7 @@ import (
 	"tuskfs/store"
 	"tuskfs/store/connect"
 	"tuskfs/vfs"
+	"tuskfs/vfs/dataset"
 	"tuskfs/vfs/indexshare"
 )
 
@@ -102,9 +103,16 @@ func (w *workspace) open(ctx context.Context, url string) (*vfs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
+	whole, path, err := connect.Split(url)
+	if err != nil {
+		return nil, err
+	}
+	root := &dataset.Root{Path: path, OpenWhole: func(ctx context.Context) (store.Store, error) {
+		return connect.Open(ctx, whole, w.options.connect)
+	}}
 	w.roots[url] = vfs.New(st, vfs.Options{
 		Cache: w.cache, MetadataTTL: w.options.metadataTTL, ListViews: w.options.listViews,
-		Share: w.share(ctx, st, url), Notify: w.notify,
+		Share: w.share(ctx, st, url), Notify: w.notify, Root: root,
 		Messages: w.messages, Release: release(), Log: w.log,
 	})
 	return w.roots[url], nil

@@ -20,6 +20,12 @@ func Classpath(tb testing.TB) string {
 	return envOrSkip(tb, "TUSKFS_TEST_CLASSPATH")
 }
 
+// TableJars returns the folder with the jars by which Spark writes Delta Lake and Iceberg tables, or skips the test.
+func TableJars(tb testing.TB) string {
+	tb.Helper()
+	return envOrSkip(tb, "TUSKFS_TEST_TABLE_JARS")
+}
+
 func envOrSkip(tb testing.TB, name string) string {
 	tb.Helper()
 	value := os.Getenv(name)

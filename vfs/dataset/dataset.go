@@ -17,6 +17,8 @@ import (
 // A Finder makes the snapshots of one user's folders. It is safe for concurrent use.
 type Finder struct {
 	StatCache *statcache.Cache
+	// Root may be nil for a store that is a whole file system.
+	Root *Root
 
 	tables table.Cache
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"tuskfs/vfs/dataset/delta"
@@ -45,27 +44,26 @@ func recognize(ctx context.Context, folder table.Probe) (location, error) {
 	return location{}, nil
 }
 
-// tableAbove returns the nearest table that has a folder among its data folders.
-func tableAbove(ctx context.Context, files snapshot.Files, dir string) (location, error) {
+// tableAbove returns the nearest table that has a folder among its data folders. If there is none, it tells whether
+// one above "/" could.
+func tableAbove(ctx context.Context, files snapshot.Files, dir string) (at location, goesOn bool, err error) {
 	var above []table.Probe
 	// What is hidden, such as a table's log, is no part of the dataset around it.
 	for ; dir != "/" && !name.Hidden(path.Base(dir), true); dir = path.Dir(dir) {
 		above = append(above, table.Probe{Files: files, Path: path.Dir(dir), Toward: path.Base(dir)})
 	}
 	probe := func(ctx context.Context, i int) (location, error) { return recognize(ctx, above[i]) }
+	i := 0
 	for at, err := range inorder.Files(ctx, len(above), probe) {
-		if err != nil {
-			return location{}, err
+		switch {
+		case err != nil || at.format != nil && at.format.Metadata == above[i].Toward:
+			return location{}, false, err
+		case at.format != nil:
+			return at, false, nil
 		}
-		if at.format != nil {
-			i := slices.IndexFunc(above, func(p table.Probe) bool { return p.Path == at.root })
-			if above[i].Toward == at.format.Metadata {
-				break
-			}
-			return at, nil
-		}
+		i++
 	}
-	return location{}, nil
+	return location{}, dir == "/", nil
 }
 
 // below returns a path relative to a folder above it.

@@ -13,14 +13,20 @@ import (
 	"tuskfs/vfs/view/name"
 )
 
+const filesHint = " (@files joins the files as they are stored)"
+
 // findTable returns the table that a folder of the walk holds or, for the first, lies in.
 func (w *walk) findTable(ctx context.Context, folder table.Probe) (location, error) {
 	if w.Options.Files {
 		return location{}, nil
 	}
 	at, err := recognize(ctx, folder)
-	if at.format == nil && err == nil && folder.Path == w.Path {
-		return tableAbove(ctx, filesAbove{w.files}, w.Path)
+	if at.format != nil || err != nil || folder.Path != w.Path {
+		return at, err
+	}
+	at, goesOn, err := tableAbove(ctx, filesAbove{w.files}, w.Path)
+	if goesOn {
+		err = w.Root.check(ctx)
 	}
 	return at, err
 }
@@ -31,7 +37,7 @@ func (w *walk) addTable(ctx context.Context, dir entry) error {
 	if _, misnamed := errors.AsType[*name.Error](err); err == nil || misnamed {
 		return err
 	}
-	return fmt.Errorf("the %s table %s: %w (@files joins the files as they are stored)", dir.table.format.Name, dir.table.root, err)
+	return fmt.Errorf("the %s table %s: %w%s", dir.table.format.Name, dir.table.root, err, filesHint)
 }
 
 func (w *walk) readTable(ctx context.Context, dir entry) error {
@@ -79,16 +85,19 @@ func (dir *entry) partitionsOf(t *table.Table, file string) []snapshot.Partition
 
 // selectFiles leaves out the files that @match or @where rule out.
 func (w *walk) selectFiles(t *table.Table, files []table.File, dir entry) (selected []*table.File) {
+	var tests []func(*table.File) bool
+	for _, condition := range w.Options.Where {
+		// The partitions above the table have been tested, and @names gives the columns other names.
+		if _, isAbove := dir.Value(condition.Key); t.Schema != nil && !isAbove && w.Options.Text.Names == nil {
+			tests = append(tests, t.Admits(condition))
+		}
+	}
 	for i := range files {
 		part := snapshot.Part{Path: path.Join(dir.table.root, files[i].Path)}
 		part.Partitions = dir.partitionsOf(t, part.Path)
 		w.keys = appendKeys(w.keys, part.Partitions)
-		for _, condition := range w.Options.Where {
-			if value, ok := t.PartitionValue(&files[i], condition.Key); ok {
-				part.Partitions = append(part.Partitions, snapshot.Partition{Key: condition.Key, Value: value})
-			}
-		}
-		if w.selects(&part) {
+		rulesOut := func(admits func(*table.File) bool) bool { return !admits(&files[i]) }
+		if w.selects(&part) && !slices.ContainsFunc(tests, rulesOut) {
 			selected = append(selected, &files[i])
 		}
 	}

@@ -19,6 +19,8 @@ type builder struct {
 	rows, size int
 	// misfit is set once a value does not have its type. All later values are dropped.
 	misfit bool
+	// variants holds the values that vectors of the kind Any refer to.
+	variants []recording
 }
 
 type container struct {
@@ -74,10 +76,11 @@ func dropFullPresent(v *record.Vector) {
 func (b *builder) reset() {
 	b.root.Reset()
 	b.open, b.rows, b.size = b.open[:0], 0, 0
+	b.variants = nil
 }
 
-// entry adds an entry to the vector whose turn it is, and returns that vector, or nil after a misfit.
-func (b *builder) entry(present bool) *record.Vector {
+// next returns the vector that takes the next value, or nil after a misfit.
+func (b *builder) next() *record.Vector {
 	v := b.root
 	if len(b.open) > 0 && !b.misfit {
 		parent := b.open[len(b.open)-1]
@@ -88,7 +91,15 @@ func (b *builder) entry(present bool) *record.Vector {
 	if b.misfit {
 		return nil
 	}
-	v.Len, v.Present, b.size = v.Len+1, append(v.Present, present), b.size+8
+	return v
+}
+
+// entry adds an entry to the next vector, and returns that.
+func (b *builder) entry(present bool) *record.Vector {
+	v := b.next()
+	if v != nil {
+		v.Len, v.Present, b.size = v.Len+1, append(v.Present, present), b.size+8
+	}
 	return v
 }
 

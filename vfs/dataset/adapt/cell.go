@@ -173,7 +173,7 @@ func (c Cell) As(column *Column) (*Constant, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newConstant(value), nil
+	return NewConstant(value), nil
 }
 
 // AppendKey appends bytes that are equal just if the values are, for values of one type or of its widenings

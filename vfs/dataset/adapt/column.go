@@ -17,6 +17,9 @@ type Column struct {
 	// Children holds a struct's fields, a list's element, or a map's key and value.
 	Children []*Column
 
+	// Variant marks an Any that a file must store as a variant.
+	Variant bool
+
 	// ID, unless it is 0, finds the column in a file that has field ids. Otherwise one of Stored does.
 	ID     int32
 	Stored []string
@@ -28,6 +31,9 @@ type Column struct {
 
 // Leaf returns a column of a type that has no children.
 func Leaf(t record.Type) *Column { return &Column{Type: &t} }
+
+// Variant returns a column whose values each have a type of their own.
+func Variant() *Column { return &Column{Type: &record.Type{Kind: record.Any}, Variant: true} }
 
 // Nested returns a struct, list or map of the children.
 func Nested(kind record.Kind, children ...*Column) *Column {

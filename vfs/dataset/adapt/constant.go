@@ -22,13 +22,17 @@ type Constant struct {
 	dictionary *record.Dictionary
 }
 
-func newConstant(one *record.Vector) *Constant {
+// NewConstant takes over a Vector with one value.
+func NewConstant(one *record.Vector) *Constant {
 	c := &Constant{one: withoutDictionary(one)}
 	if len(one.Children) == 0 && one.Type.Kind != record.Struct && one.Type.Kind != record.Bool {
 		c.dictionary = &record.Dictionary{Values: *one}
 	}
 	return c
 }
+
+// Vector returns the value as a Vector with one entry, which nobody may change.
+func (c *Constant) Vector() *record.Vector { return c.one }
 
 // Type returns the type of the value.
 func (c *Constant) Type() *record.Type { return c.one.Type }
@@ -101,7 +105,7 @@ func Compose(t *record.Type, members []*Constant) (*Constant, error) {
 	if err := b.EndRecord(); err != nil {
 		return nil, err
 	}
-	return newConstant(b.whole()), nil
+	return NewConstant(b.whole()), nil
 }
 
 // Parse reads a leaf's value from text, with times in ISO 8601. A timestamp that names no zone is a wall-clock
@@ -111,7 +115,7 @@ func Parse(t *record.Type, text string) (*Constant, error) {
 	if err := parseInto(v, text); err != nil {
 		return nil, fmt.Errorf("%.80q is not a value of type %s", text, describe(t))
 	}
-	return newConstant(v), nil
+	return NewConstant(v), nil
 }
 
 var errNoValue = errors.New("not a value")

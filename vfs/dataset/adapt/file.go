@@ -70,6 +70,13 @@ func (f *file) Scan(src format.Source, req format.Request, from format.Cursor) (
 	s := &scanner{file: f}
 	inner := format.Request{Range: req.Range, SkipRows: req.SkipRows, Salvage: req.Salvage}
 	s.all, s.fetched, inner.Columns = f.project(req.Columns)
+	s.given = f.storedType
+	// Only Parquet has variants, and it gives just the columns that are asked for.
+	if inner.Columns != nil && hasVariants(f.storedType) {
+		unwanted := func(field record.Field) bool { return !slices.Contains(inner.Columns, field.Name.String()) }
+		s.given = &record.Type{Kind: record.Struct, Fields: slices.DeleteFunc(slices.Clone(f.storedType.Fields), unwanted)}
+	}
+	s.hasVariants = hasVariants(s.given)
 	if count := f.deleted.GetCardinality(); count > 0 {
 		if req.Range != nil {
 			return nil, errors.New("a byte range does not tell which of its rows the table has deleted")
@@ -132,6 +139,9 @@ type scanner struct {
 	*file
 	stored       format.Scanner[record.Sink]
 	all, fetched *plan
+	// given is the type of the records that the decoder gives value by value.
+	given       *record.Type
+	hasVariants bool
 }
 
 func (s *scanner) Next() (format.Split[record.Sink], error) {
@@ -145,10 +155,14 @@ func (s *scanner) Next() (format.Split[record.Sink], error) {
 	split.Decode = func(dst record.Sink) error {
 		sink := &converter{scanner: s, dst: dst, position: position}
 		var err error
-		if sink.builder, err = newBuilder(s.storedType); err != nil {
+		if sink.builder, err = newBuilder(s.given); err != nil {
 			return err
 		}
-		err = decode(sink)
+		if s.hasVariants {
+			err = decode(&recorder{to: sink})
+		} else {
+			err = decode(sink)
+		}
 		// The whole records before damage come first.
 		if failed := sink.flush(); failed != nil {
 			return failed
@@ -189,6 +203,10 @@ func (c *converter) Batch(stored *record.Vector) error {
 	rows, err := p.apply(c.dropDeleted(stored))
 	if err != nil {
 		return err
+	}
+	if c.scanner.hasVariants {
+		c.replayIn(rows)
+		return rows.EmitValues(c.dst)
 	}
 	return rows.Emit(c.dst)
 }

@@ -28,6 +28,8 @@ type Constants map[*Column]*Constant
 func (values Constants) plan(c *Column, stored *record.Type) (p *plan, err error) {
 	p = &plan{column: c, typ: c.Type}
 	switch kind := c.Type.Kind; {
+	case c.Variant && stored.Kind != record.Any && stored.Kind != record.Null:
+		err = format.Errorf(format.ErrUnsupported, format.NoOffset, "variant column %q is not marked as one in the file", c.Name)
 	case kind == record.Any:
 		p.typ = stored
 	case kind == record.Struct && stored.Kind == kind:

@@ -33,6 +33,8 @@ type addFile struct {
 	Size int64 `json:"size"`
 	// PartitionValues has the empty string for null.
 	PartitionValues map[string]string `json:"partitionValues"`
+	// Statistics is JSON.
+	Statistics string `json:"stats"`
 }
 
 type protocol struct {
@@ -74,17 +76,18 @@ func locate(ctx context.Context, folder *table.Folder, url string, size int64) (
 	return table.Below(table.Unescape(url))
 }
 
-func readActions(ctx context.Context, folder *table.Folder, name string) (actions []action, err error) {
+// readActions keeps the statistics of files only if it is asked to.
+func readActions(ctx context.Context, folder *table.Folder, name string, statistics bool) (actions []action, err error) {
 	if path.Ext(name) == ".json" {
 		err = folder.Parse(ctx, name, func(data []byte) error {
-			actions, err = parseActions(data)
+			actions, err = parseActions(data, statistics)
 			return err
 		})
 		return actions, err
 	}
 	err = folder.Decode(ctx, name, func(records table.Records) error {
 		return records.Each(checkpointSchema(), func(row adapt.Cell) error {
-			if a := actionOf(row); a != (action{}) {
+			if a := actionOf(row, statistics); a != (action{}) {
 				actions = append(actions, a)
 			}
 			if len(actions) > table.MaxFiles {
@@ -96,7 +99,7 @@ func readActions(ctx context.Context, folder *table.Folder, name string) (action
 	return actions, err
 }
 
-func parseActions(data []byte) (actions []action, err error) {
+func parseActions(data []byte, statistics bool) (actions []action, err error) {
 	number := 0
 	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
 		if number++; len(bytes.TrimSpace(line)) == 0 {
@@ -105,6 +108,9 @@ func parseActions(data []byte) (actions []action, err error) {
 		var a action
 		if err := json.Unmarshal(line, &a); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
+		}
+		if a.Add != nil && !statistics {
+			a.Add.Statistics = ""
 		}
 		if a != (action{}) {
 			actions = append(actions, a)
@@ -122,10 +128,12 @@ func checkpointSchema() *adapt.Column {
 	return adapt.Nested(record.Struct, columns...)
 }
 
-func actionOf(row adapt.Cell) (a action) {
+func actionOf(row adapt.Cell, statistics bool) (a action) {
 	if add := row.Get("add"); !add.Null() {
 		a.Add = &addFile{Size: add.Get("size").Int(), PartitionValues: stringMap(add.Get("partitionValues"))}
-		a.Add.Path = add.Get("path").String()
+		if a.Add.Path = add.Get("path").String(); statistics {
+			a.Add.Statistics = add.Get("stats").String()
+		}
 		if v := add.Get("deletionVector"); !v.Null() {
 			a.Add.Vector = &vector{
 				Storage: v.Get("storageType").String(), PathOrBytes: v.Get("pathOrInlineDv").String(),

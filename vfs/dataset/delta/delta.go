@@ -29,7 +29,7 @@ func read(ctx context.Context, folder *table.Folder, query table.Query) (*table.
 		return nil, err
 	}
 	s := &state{live: map[fileKey]*addFile{}}
-	if err := s.replay(ctx, folder, segment); err != nil {
+	if err := s.replay(ctx, folder, segment, query.Statistics); err != nil {
 		return nil, err
 	}
 	if s.protocol == nil || s.metadata == nil {
@@ -71,9 +71,11 @@ type state struct {
 	live     map[fileKey]*addFile
 }
 
-func (s *state) replay(ctx context.Context, folder *table.Folder, segment segment) error {
+func (s *state) replay(ctx context.Context, folder *table.Folder, segment segment, statistics bool) error {
 	var sidecars []string
-	readFile := func(ctx context.Context, name string) ([]action, error) { return readActions(ctx, folder, name) }
+	readFile := func(ctx context.Context, name string) ([]action, error) {
+		return readActions(ctx, folder, name, statistics)
+	}
 	// A checkpoint's removes are only notes for the vacuum, and its actions are in no order.
 	restore := func(actions []action) error {
 		for _, a := range actions {
@@ -133,7 +135,7 @@ func (s *state) files(ctx context.Context, folder *table.Folder, schema *schema)
 			return nil, fmt.Errorf("its log has %s twice among the live files", name)
 		}
 		seen[name] = true
-		file := table.File{Path: name, Size: add.Size}
+		file := table.File{Path: name, Size: add.Size, Bounds: schema.bounds(add.Statistics)}
 		if file.Partition, err = schema.partition(add.PartitionValues); err == nil && add.Vector != nil {
 			file.Deletes = make([]*table.Deletes, 1)
 			file.Deletes[0], err = add.Vector.deletes(ctx, folder)

@@ -120,7 +120,8 @@ func TestAVersionNeedsAllItsCommits(t *testing.T) {
 }
 
 func FuzzCommit(f *testing.F) {
-	log := create("decimal(5,2)") + add("thirty", `,"partitionValues":{"p":"1.5"}`+vectorOf("i", protocolVector, 40, 6))
+	log := create("decimal(5,2)") + add("thirty", `,"partitionValues":{"p":"1.5"},"stats":"{\"minValues\":{\"n\":0}}"`+
+		vectorOf("i", protocolVector, 40, 6))
 	tabletest.Fuzz(f, &Format, tabletest.Write(f, f.TempDir(), "thirty", numbers(f, 30), commit(0), log), commit(0))
 }
 

@@ -20,6 +20,8 @@ type schema struct {
 	// keys holds the partition columns, and the names that the log gives their values.
 	keys       []partitionKey
 	partitions map[string]*table.Partition
+	// physicalNames has what the log calls each field.
+	physicalNames map[*adapt.Column]string
 }
 
 type partitionKey struct {
@@ -34,7 +36,7 @@ func newSchema(m *metadata, p *protocol) (*schema, error) {
 	if provider := cmp.Or(m.Format.Provider, "parquet"); !strings.EqualFold(provider, "parquet") {
 		return nil, table.Lacking("its data format %.40q", provider)
 	}
-	s := &schema{mapping: "none", partitions: map[string]*table.Partition{}}
+	s := &schema{mapping: "none", partitions: map[string]*table.Partition{}, physicalNames: map[*adapt.Column]string{}}
 	if p.MinReaderVersion == 2 || slices.Contains(p.ReaderFeatures, "columnMapping") {
 		s.mapping = strings.ToLower(cmp.Or(m.Configuration["delta.columnMapping.mode"], s.mapping))
 	}
@@ -117,13 +119,13 @@ func (s *schema) field(node any) (*adapt.Column, error) {
 	}
 	name, _ := field["name"].(string)
 	c.Named(name).AnyCase = true
-	if s.mapping == "none" {
+	if s.physicalNames[c] = name; s.mapping == "none" {
 		return c, nil
 	}
 	metadata, _ := field["metadata"].(object)
 	physical, _ := metadata["delta.columnMapping.physicalName"].(string)
 	id, _ := metadata["delta.columnMapping.id"].(float64)
-	if c.Stored = []string{physical}; s.mapping == "id" {
+	if c.Stored, s.physicalNames[c] = []string{physical}, physical; s.mapping == "id" {
 		c.ID = int32(id)
 	}
 	if physical == "" || s.mapping == "id" && c.ID == 0 {
@@ -147,10 +149,11 @@ func primitive(name string) (*adapt.Column, error) {
 		"date":          {Kind: record.Date},
 		"timestamp":     {Kind: record.Timestamp, PerSecond: 1e6, UTC: true},
 		"timestamp_ntz": {Kind: record.Timestamp, PerSecond: 1e6},
-		"variant":       {Kind: record.Any},
 		"void":          {Kind: record.Null},
 	}[name]
 	switch {
+	case name == "variant":
+		return adapt.Variant(), nil
 	case ok:
 		return adapt.Leaf(t), nil
 	case strings.HasPrefix(name, "char("), strings.HasPrefix(name, "varchar("):

@@ -56,7 +56,7 @@ func (r *reader) dataFiles(entries []entry) ([]table.File, error) {
 	for _, e := range entries {
 		if e.content == dataContent {
 			files = append(files, table.File{
-				Path: e.path, Size: e.size, Partition: e.partition, Sequence: e.sequence, Deletes: index.of(e),
+				Path: e.path, Size: e.size, Partition: e.partition, Sequence: e.sequence, Deletes: index.of(e), Bounds: e.bounds,
 			})
 		}
 	}

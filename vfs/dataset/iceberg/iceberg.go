@@ -25,7 +25,7 @@ func read(ctx context.Context, folder *table.Folder, query table.Query) (*table.
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{folder: folder}
+	r := &reader{folder: folder, statistics: query.Statistics}
 	err = folder.Parse(ctx, name, func(data []byte) (err error) {
 		if r.metadata, err = parseMetadata(data); err == nil {
 			r.schemas, err = newSchemas(r.metadata)
@@ -55,9 +55,10 @@ func read(ctx context.Context, folder *table.Folder, query table.Query) (*table.
 
 // A reader reads the snapshot that one metadata file calls current.
 type reader struct {
-	folder   *table.Folder
-	metadata *metadata
-	schemas  *schemas
+	folder     *table.Folder
+	metadata   *metadata
+	schemas    *schemas
+	statistics bool
 }
 
 // relative returns the path below the table's folder of a file that lay below its stated location.

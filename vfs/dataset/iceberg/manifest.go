@@ -41,6 +41,7 @@ type entry struct {
 	scope string
 	// partition is set for a data file that has values for some columns.
 	partition *table.Partition
+	bounds    table.Bounds
 
 	// target is the data file of position deletes that all have one.
 	target string
@@ -165,7 +166,9 @@ func (r *reader) entryOf(file adapt.Cell, spec *spec, partitions map[string]*tab
 	switch e.content = file.Get("content").Int(); e.content {
 	case dataContent:
 		var ok bool
-		e.size = file.Get("file_size_in_bytes").Int()
+		if e.size = file.Get("file_size_in_bytes").Int(); r.statistics {
+			e.bounds = boundsOf(file)
+		}
 		if e.partition, ok = partitions[e.scope]; !ok {
 			e.partition, err = r.identityValues(spec, values)
 			partitions[e.scope] = e.partition

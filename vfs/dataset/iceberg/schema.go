@@ -141,9 +141,10 @@ func primitive(name string) (*adapt.Column, error) {
 		"binary":         {Kind: record.Bytes},
 		"geometry":       {Kind: record.Bytes},
 		"geography":      {Kind: record.Bytes},
-		"variant":        {Kind: record.Any},
 	}[kind]
-	if !ok {
+	if kind == "variant" {
+		return adapt.Variant(), nil
+	} else if !ok {
 		return table.Decimal(name)
 	}
 	return adapt.Leaf(t), nil

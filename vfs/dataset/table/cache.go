@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -34,9 +35,19 @@ type reading struct {
 	done chan struct{}
 	// table is nil after a failure.
 	table *Table
+	err   error
 	// listings and found are what the Format got from its folder.
 	listings map[string][]store.Info
 	found    []string
+}
+
+func (r *reading) isDone() bool {
+	select {
+	case <-r.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // Read returns a table with its files sorted by path. It reads none of the metadata again while the listings of that
@@ -49,12 +60,19 @@ func (c *Cache) Read(ctx context.Context, f *Format, folder *Folder, query Query
 		r, isOwn := c.join(key, stale)
 		if isOwn {
 			defer c.finish(key, r)
-			return r.read(ctx, f, folder, query)
+			t, err := r.read(ctx, f, folder, query)
+			r.err = err
+			return t, err
 		}
+		waited := !r.isDone()
 		select {
 		case <-r.done:
 		case <-ctx.Done():
 			return nil, ctx.Err()
+		}
+		// Otherwise each of those who wait would sit out the outage in turn.
+		if waited && errors.Is(r.err, store.ErrUnavailable) {
+			return nil, r.err
 		}
 		if r.table != nil && r.holdsFor(ctx, folder) {
 			return r.table, nil
@@ -85,15 +103,13 @@ func (c *Cache) finish(key cacheKey, r *reading) {
 	defer c.mu.Unlock()
 	room := cacheFiles
 	maps.DeleteFunc(c.reads, func(_ cacheKey, other *reading) bool {
-		select {
-		case <-other.done:
-			if other.table != nil {
-				room -= len(other.table.Files) + len(other.found)
-			}
-			return other.table == nil || room < 0
-		default:
+		if !other.isDone() {
 			return false
 		}
+		if other.table != nil {
+			room -= len(other.table.Files) + len(other.found)
+		}
+		return other.table == nil || room < 0
 	})
 	close(r.done)
 	done := r.done // The timer must not keep a table that was dropped.

@@ -4,7 +4,6 @@ package table
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sort"
 	"syscall"
 
@@ -61,16 +60,6 @@ func (t *Table) Under(dir string) []File {
 	return t.Files[from(dir+"/"):from(dir+string('/'+rune(1)))]
 }
 
-// PartitionValue returns the value that a column has in all of a file's rows, if the file's partition says so.
-func (t *Table) PartitionValue(file *File, column string) (*string, bool) {
-	for c, value := range file.Partition.values() {
-		if c.Name == column && slices.Contains(t.Schema.Children, c) {
-			return value.Text(), true
-		}
-	}
-	return nil, false
-}
-
 // A File is a live data file.
 type File struct {
 	// Path is below the table's folder.
@@ -82,6 +71,8 @@ type File struct {
 	Deletes   []*Deletes
 	// Sequence tells Deletes how old the file's rows are.
 	Sequence int64
+	// Bounds may be nil.
+	Bounds Bounds
 }
 
 // A Partition holds the values that columns have in all the rows of its files.

@@ -16,6 +16,7 @@ import (
 	"tuskfs/decoders/formattest"
 	"tuskfs/internal/panics"
 	"tuskfs/store/local"
+	"tuskfs/vfs/dataset/adapt"
 	"tuskfs/vfs/dataset/snapshot"
 	"tuskfs/vfs/dataset/table"
 )
@@ -107,6 +108,11 @@ func Rows(ctx context.Context, f *table.Format, dir, version string) (string, er
 	var all []*table.File
 	for i := range t.Files {
 		all = append(all, &t.Files[i])
+		if bounds := t.Files[i].Bounds; bounds != nil { // so that fuzzing reaches them
+			for _, c := range t.Schema.Children {
+				bounds([]*adapt.Column{c})
+			}
+		}
 	}
 	parts, err := t.Parts(ctx, folder, all)
 	var rows bytes.Buffer

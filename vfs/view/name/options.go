@@ -177,9 +177,6 @@ func (o *Options) has(opt *option) bool {
 // Any tells whether the name has an option.
 func (o *Options) Any() bool { return len(o.given) > 0 }
 
-// Only tells whether the name has one option and no other.
-func (o *Options) Only(name string) bool { return len(o.given) == 1 && o.given[0].name == name }
-
 // Within tells whether the name has no options but some of the named ones.
 func (o *Options) Within(names ...string) bool {
 	return !slices.ContainsFunc(o.given, func(g given) bool { return !slices.Contains(names, g.name) })

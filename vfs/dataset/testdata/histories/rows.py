@@ -79,12 +79,16 @@ def quote(value) -> str:
 
 
 def add_case(table: Path, version: int | None, rows: pa.Table) -> None:
-    """Adds a line to the cases.tsv beside the table."""
-    option = "" if version is None else f"@version={version}"
+    row_type = pa.struct(rows.schema)
+    lines = [spell(row, row_type) + "\n" for row in rows.to_pylist()]
+    add_lines(table, "" if version is None else f"@version={version}", lines)
+
+
+def add_lines(table: Path, option: str, lines: list[str]) -> None:
+    """Adds a case to the cases.tsv beside the table."""
     expected = table.with_name(f"{table.name}{option}.jsonl")
     if expected.exists():
         return
-    row_type = pa.struct(rows.schema)
-    expected.write_text("".join(spell(row, row_type) + "\n" for row in rows.to_pylist()))
+    expected.write_text("".join(lines))
     with table.with_name("cases.tsv").open("a") as cases:
         print(f"{table.name}/all-parts{option}.jsonl", "any-order", expected.name, sep="\t", file=cases)

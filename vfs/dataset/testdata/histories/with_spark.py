@@ -3,6 +3,7 @@
 usage: with_spark.py JARS FOLDER STEPS TABLE...
 
 A TABLE is delta-SEED, iceberg-SEED or sink-SEED. The seed also picks the table's features.
+delta-variants and iceberg-variants have a fixed history.
 """
 
 import os
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
-from rows import add_case, random_rows
+from rows import add_case, add_lines, random_rows
 
 COLUMNS = """id bigint, city string, n int, ratio float, amount decimal(7,2), day date, at timestamp,
     wall timestamp_ntz, flag boolean, raw binary, geo struct<lat: float, tag: string>, tags array<int>,
@@ -275,13 +276,31 @@ def sink(spark: SparkSession, folder: Path, seed: int) -> None:
     add_case(folder, None, spark.read.parquet(str(folder)).toArrow())
 
 
+def variants(spark: SparkSession, folder: Path, kind: str) -> None:
+    """Deletes some rows of a table with variants, whose JSON Spark spells as tuskfs does."""
+    name = f"delta.`{folder}`" if kind == "delta" else f"ice.`{folder.name}`"
+    features = "delta.enableDeletionVectors = true"
+    if kind == "iceberg":
+        features = "'format-version' = '3', 'write.delete.mode' = 'merge-on-read'"
+    spark.sql(f"CREATE TABLE {name} (id int, v variant, s struct<v: variant>) USING {kind} TBLPROPERTIES ({features})")
+    texts = ['{"a":[1,{"b":null}],"c":"北京"}', "7", "[]", '"text"', None, "1.25", "true", '{"a":{}}']
+    rows = spark.createDataFrame(pa.table({"id": pa.array(range(len(texts)), pa.int32()), "text": texts}))
+    rows.selectExpr("id", "parse_json(text) v", "struct(parse_json(text) v) s").coalesce(1).write.insertInto(name)
+    spark.sql(f"DELETE FROM {name} WHERE id IN (1, 3)")
+    found = spark.sql(f"SELECT id, nvl(to_json(v), 'null'), nvl(to_json(s.v), 'null') FROM {name}").collect()
+    lines = [f'{{"id":{i},"v":{v},"s":{{"v":{inner}}}}}\n' for i, v, inner in found]
+    add_lines(folder, "", lines)
+
+
 def main() -> None:
     jars, folder, steps, *tables = sys.argv[1:]
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "TZ": "UTC"}
     spark = session(jars, Path(folder))
     for table in tables:
         kind, seed = table.split("-")
-        if kind == "sink":
+        if seed == "variants":
+            variants(spark, Path(folder, table), kind)
+        elif kind == "sink":
             sink(spark, Path(folder, table), int(seed))
         else:
             {"delta": Delta, "iceberg": Iceberg}[kind](spark, Path(folder, table), int(seed)).live(int(steps))
