@@ -1,8 +1,8 @@
 // Package staging lets files be written at any offset on a store that can only create, append and rename.
 //
 // A file that is open for writing is a Draft, whose bytes go to a local spool. Publishing it either appends to the
-// stored file, or renames a temporary file into its place. A context ends only the wait for another change. A
-// change that has begun goes on, since its caller could not otherwise tell what happened.
+// stored file, or renames a temporary file into its place. Cancelling a context only stops a call that is
+// waiting for a lock. A change that has begun goes on, since its caller could not otherwise tell what happened.
 package staging
 
 import (
@@ -39,8 +39,8 @@ type Area struct {
 	// prefix starts the name of each temporary file of this area, and of no other.
 	prefix string
 	names  atomic.Uint64
-	// chores counts the cleaning up that waits for an outage to end.
-	chores sync.WaitGroup
+	// cleanUps counts the goroutines that wait for an outage to end, to undo a ledger entry.
+	cleanUps sync.WaitGroup
 
 	mu     sync.Mutex
 	drafts map[string]*Draft
@@ -77,7 +77,7 @@ func (a *Area) Close() (err error) {
 	for _, d := range a.matching(func(string) bool { return true }) {
 		err = errors.Join(err, d.Publish())
 	}
-	a.chores.Wait()
+	a.cleanUps.Wait()
 	a.ledger.close()
 	return err
 }
@@ -156,7 +156,7 @@ type Intent int
 const (
 	Update Intent = iota
 	Overwrite
-	// Keep only reads. It lets a file's readers outlive its name.
+	// Keep only reads. It lets those who have the file open go on reading after it is removed.
 	Keep
 )
 
@@ -190,7 +190,7 @@ func (a *Area) Edit(ctx context.Context, name string, intent Intent) (*Draft, er
 	return d, nil
 }
 
-// list gives a new draft its spool, its name and its first writer.
+// list gives a new draft a spool and one writer, and adds it to a.drafts.
 func (a *Area) list(d *Draft) (err error) {
 	if d.spool, err = newSpool(a.ledger.dir, a.options.MakeRoom, d.info.Encrypted); err != nil {
 		return err
@@ -203,7 +203,7 @@ func (a *Area) list(d *Draft) (err error) {
 	return nil
 }
 
-// unlist frees a draft's name.
+// unlist removes a draft from a.drafts, and gives it its final state.
 func (a *Area) unlist(d *Draft, now State) {
 	a.mu.Lock()
 	defer a.mu.Unlock()

@@ -265,14 +265,14 @@ func (d *Draft) Close() {
 // removeWriter publishes the draft if it has no other writer.
 func (d *Draft) removeWriter() {
 	if d.writers--; d.writers == 0 && d.failure == nil {
-		if d.dirty { // The writer has gone on, and may already have seen the time.
+		if d.dirty { // The writer's close has returned, so it may already have seen this time: keep it.
 			d.times.ModTime = d.info.ModTime
 		}
 		d.fail(d.publish())
 	}
 }
 
-// settle gives the name back to the stored file if the draft has no writer left.
+// settle unlists a draft that has no writer left, so that its path means the stored file again.
 func (d *Draft) settle() {
 	if d.writers == 0 {
 		d.area.unlist(d, Settled)

@@ -12,7 +12,8 @@ import (
 // A File is what the users of one open file share. From the first open for writing until the last close of any
 // kind it has a draft, and all of them read from that. The zero File is ready to use.
 //
-// Its owner keeps the stored file's attributes, and renews them only inside Steady or a callback.
+// Its owner keeps the stored file's attributes. It may update them only between Steady and done, or in a callback of
+// OpenWriter, CloseWriter or Change.
 type File struct {
 	draft atomic.Pointer[Draft]
 	// version is locked while a draft begins or ends, and never while anything is published.

@@ -81,8 +81,8 @@ func lockFolder(dir string) (*os.File, error) {
 	return lock, nil
 }
 
-// note writes an entry, and returns its file for strike.
-func (l *ledger) note(e entry) (name string, err error) {
+// add writes an entry, and returns its file for removeEntry.
+func (l *ledger) add(e entry) (name string, err error) {
 	err = l.room.retry(func() error {
 		file, err := os.CreateTemp(l.dir, entryPattern)
 		if err != nil {
@@ -91,15 +91,15 @@ func (l *ledger) note(e entry) (name string, err error) {
 		defer file.Close()
 		name = file.Name()
 		if err = json.NewEncoder(file).Encode(e); err != nil {
-			strike(name)
+			removeEntry(name)
 		}
 		return err
 	})
 	return name, err
 }
 
-// strike removes an entry. One that stays does no harm: undoing what is finished does nothing.
-func strike(file string) { _ = os.Remove(file) }
+// removeEntry removes an entry. One that stays does no harm: undoing what is finished does nothing.
+func removeEntry(file string) { _ = os.Remove(file) }
 
 // sweep undoes the entries of the same store's ledgers whose process has ended.
 func (l *ledger) sweep(undo func(entry) error) {
@@ -112,7 +112,7 @@ func (l *ledger) sweep(undo func(entry) error) {
 			// An entry that was cut short was never acted on.
 			var e entry
 			if text, err := os.ReadFile(file); err == nil && (json.Unmarshal(text, &e) != nil || undo(e) == nil) {
-				strike(file)
+				removeEntry(file)
 			}
 		}
 		(&ledger{dir: dir, lock: lock}).close()

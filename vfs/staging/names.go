@@ -11,7 +11,7 @@ import (
 	"tuskfs/store"
 )
 
-// maxRescue is the most that is fetched so that an open file can outlive its name.
+// maxRescue is the largest file that is copied to the spool so that it stays readable after it is removed.
 const maxRescue = 64 << 20
 
 // Remove deletes a file, into the trash if the store has one.
@@ -86,7 +86,7 @@ func (a *Area) Rename(ctx context.Context, from, to string, replace bool) error 
 type move struct {
 	draft *Draft
 	to    string
-	// temp is where its temporary file goes, if it has one, and entry says so in the ledger.
+	// temp is where its temporary file goes, if it has one, and entry is the ledger's entry for that path.
 	temp, entry string
 }
 
@@ -96,14 +96,14 @@ func (a *Area) planMoves(from, to string) (moves []move, err error) {
 		if d.temp != nil && path.Dir(m.to) != path.Dir(d.path) {
 			m.temp = path.Join(path.Dir(m.to), path.Base(d.temp.path))
 		}
-		if d.temp != nil { // An upload goes by its path.
-			d.fail(d.temp.rest())
+		if d.temp != nil { // An upload must not outlast the path that it writes to.
+			d.fail(d.temp.finishUpload())
 		}
 		if d.failure != nil {
 			return moves, d.failure
 		}
 		if m.temp != "" {
-			if m.entry, err = a.ledger.note(entry{Path: []byte(m.temp)}); err != nil {
+			if m.entry, err = a.ledger.add(entry{Path: []byte(m.temp)}); err != nil {
 				return moves, spoolError{err}
 			}
 		}
@@ -149,7 +149,7 @@ func (a *Area) renameStored(from, to string, replace bool, moves []move) (err er
 func (m move) finish() {
 	d, a := m.draft, m.draft.area
 	if m.temp != "" {
-		strike(d.temp.entry)
+		removeEntry(d.temp.entry)
 		d.temp.path, d.temp.entry = m.temp, m.entry
 	}
 	a.mu.Lock()
@@ -166,8 +166,8 @@ func (d *Draft) Change(ctx context.Context, c store.Change) error {
 		return err
 	}
 	defer unlock()
-	if d.temp != nil { // An upload may put another file in the place of the temporary one.
-		d.fail(d.temp.rest())
+	if d.temp != nil { // A retried upload may create the temporary file anew, and lose the change.
+		d.fail(d.temp.finishUpload())
 	}
 	if d.failure != nil {
 		return d.failure

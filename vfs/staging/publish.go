@@ -54,7 +54,7 @@ func (d *Draft) revertibly(appendTo func(store.Addition) error) error {
 	if d.spool.key == nil {
 		e.Spool = []byte(d.spool.file.Name())
 	}
-	noted, err := a.ledger.note(e)
+	entryFile, err := a.ledger.add(e)
 	if err != nil {
 		return spoolError{err}
 	}
@@ -65,10 +65,10 @@ func (d *Draft) revertibly(appendTo func(store.Addition) error) error {
 			done()
 			d.drop()
 		}
-		a.cleanUp(noted, e, err)
+		a.cleanUp(entryFile, e, err)
 		return err
 	}
-	strike(noted)
+	removeEntry(entryFile)
 	return nil
 }
 
@@ -93,7 +93,7 @@ func (d *Draft) replace(ctx context.Context) error {
 	}
 	d.temp = nil
 	t.upload.Close()
-	strike(t.entry)
+	removeEntry(t.entry)
 	d.published(ctx, t.upload.Info().ID)
 	return nil
 }
@@ -107,7 +107,7 @@ func (d *Draft) upload(ctx context.Context) error {
 		return err
 	}
 	t, content := d.temp, d.content(d.spool.first(d.info.Size))
-	if err := t.rest(); err != nil {
+	if err := t.finishUpload(); err != nil {
 		return err
 	}
 	if !t.spoiled {
@@ -130,7 +130,7 @@ func (d *Draft) upload(ctx context.Context) error {
 	return fresh.send(ctx, d.area, content)
 }
 
-// setTimes sets the times that were waiting for the bytes. They are not worth losing those for.
+// setTimes sets the times that were asked for while the draft was dirty. A failure is reported, but publishing goes on.
 func (d *Draft) setTimes(ctx context.Context, name string) {
 	if d.times.HasTimes() {
 		if err := d.area.store.Change(ctx, name, d.times); err != nil {
@@ -150,7 +150,7 @@ func (d *Draft) published(ctx context.Context, id uint64) {
 	d.update(func() { d.info, d.dirty = info, false })
 }
 
-// fail gives up on the draft if err is not nil. The name goes back to the stored file.
+// fail gives up on the draft if err is not nil. Its path then means the stored file again.
 func (d *Draft) fail(err error) {
 	if err == nil {
 		return

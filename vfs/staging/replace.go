@@ -17,13 +17,13 @@ func (a *Area) rename(ctx context.Context, from, to string, replace bool) error 
 	}
 	aside := path.Join(path.Dir(to), a.newName())
 	e := entry{Path: []byte(aside), MovedFrom: []byte(to)}
-	noted, err := a.ledger.note(e)
+	entryFile, err := a.ledger.add(e)
 	if err != nil {
 		return spoolError{err}
 	}
 	if err = a.store.Rename(ctx, to, aside, false); err == nil {
 		err = a.rename(ctx, from, to, true) // Yet another subcluster may have a file of that name.
 	}
-	a.cleanUp(noted, e, err)
+	a.cleanUp(entryFile, e, err)
 	return err
 }

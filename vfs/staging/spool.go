@@ -47,9 +47,9 @@ func newSpool(dir string, room roomMaker, encrypted bool) (s *spool, err error) 
 func (s *spool) crypt(dst, src []byte, off int64) {
 	var counter, skipped [aes.BlockSize]byte
 	binary.BigEndian.PutUint64(counter[8:], uint64(off/aes.BlockSize))
-	stream := cipher.NewCTR(s.key, counter[:])
-	stream.XORKeyStream(skipped[:], skipped[:off%aes.BlockSize])
-	stream.XORKeyStream(dst, src)
+	ctr := cipher.NewCTR(s.key, counter[:])
+	ctr.XORKeyStream(skipped[:], skipped[:off%aes.BlockSize])
+	ctr.XORKeyStream(dst, src)
 }
 
 // ReadAt reads bytes that must be there. It never gives io.EOF, so a spool that was cut short cannot pass for whole.
@@ -67,7 +67,7 @@ func (s *spool) ReadAt(p []byte, off int64) (int, error) {
 	return len(p), nil
 }
 
-// first returns the content that ends after size bytes.
+// first returns a reader of the first size bytes.
 func (s *spool) first(size int64) io.ReaderAt { return io.NewSectionReader(s, 0, size) }
 
 func (s *spool) writeAt(p []byte, off int64) error {

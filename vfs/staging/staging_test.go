@@ -205,7 +205,7 @@ func TestEachFault(t *testing.T) {
 		x.holds(t, acknowledged)
 		if x.store.failAt.Load() > 0 {
 			if len(acknowledged) != 2*len(large)+1 || failAt < 8 {
-				t.Errorf("after %d faults, a run without one wrote %d bytes", failAt-1, len(acknowledged))
+				t.Errorf("after %d faults, an attempt without one wrote %d bytes", failAt-1, len(acknowledged))
 			}
 			return
 		}

@@ -13,25 +13,25 @@ import (
 	"tuskfs/store"
 )
 
-// streamAfter is how many bytes must be waiting before an upload starts ahead of the publication.
-const streamAfter = 2 << 20
+// uploadAfter is how many bytes must be waiting before an upload starts ahead of the publication.
+const uploadAfter = 2 << 20
 
-// A temp is a temporary file in the store, on its way to becoming a draft's next version.
+// A temp is a temporary file in the store. Publishing renames it to the draft's path.
 type temp struct {
 	path   string
 	entry  string // in the ledger
 	upload store.Upload
-	// used is set once the upload has been sent. The file then has the draft's first sent bytes.
+	// used is set once upload.Send has been called. sent is how many of the draft's bytes the file has.
 	used bool
 	sent int64
-	// spoiled means that what the file has is of no use, and that another must take its place.
+	// spoiled means that the file's bytes are wrong or unknown, so the draft must be uploaded to a new temporary file.
 	spoiled bool
-	stream  *stream
+	early   *earlyUpload // nil unless one is under way
 }
 
 func (a *Area) newTemp(dir string, create func(path string) (store.Upload, error)) (t *temp, err error) {
 	t = &temp{path: path.Join(dir, a.newName())}
-	if t.entry, err = a.ledger.note(entry{Path: []byte(t.path)}); err != nil {
+	if t.entry, err = a.ledger.add(entry{Path: []byte(t.path)}); err != nil {
 		return nil, spoolError{err}
 	}
 	defer a.options.Changed(t.path)
@@ -42,7 +42,7 @@ func (a *Area) newTemp(dir string, create func(path string) (store.Upload, error
 	return t, nil
 }
 
-// discard removes a temporary file, because of an error or of none.
+// discard removes a temporary file. cause is the error that made it useless, or nil.
 func (a *Area) discard(t *temp, cause error) {
 	t.spoil()
 	t.upload.Close()
@@ -50,11 +50,11 @@ func (a *Area) discard(t *temp, cause error) {
 }
 
 // cleanUp undoes an entry of the ledger, and leaves it for the next mount if it cannot.
-// When the cause is an outage, the caller has waited long enough.
+// After an outage it does so in the background, since the caller has already waited for a whole timeout.
 func (a *Area) cleanUp(file string, e entry, cause error) {
 	undo := func() {
 		if a.undo(context.Background(), e) == nil {
-			strike(file)
+			removeEntry(file)
 		}
 		a.options.Changed(string(e.Path))
 		if e.release != nil {
@@ -62,7 +62,7 @@ func (a *Area) cleanUp(file string, e entry, cause error) {
 		}
 	}
 	if errors.Is(cause, store.ErrUnavailable) {
-		a.chores.Go(undo)
+		a.cleanUps.Go(undo)
 	} else {
 		undo()
 	}
@@ -123,37 +123,37 @@ func (t *temp) send(ctx context.Context, a *Area, content io.ReaderAt) error {
 	return t.upload.Send(ctx, t.path, content)
 }
 
-// feed lets the upload run while the draft is being written. It fails once the upload has failed for good.
+// feed starts or extends the early upload after a write. It fails only if trying again later cannot help.
 func (d *Draft) feed() error {
 	t := d.temp
-	if t.stream != nil && !t.stream.grow(d.info.Size) {
-		if err := t.rest(); err != nil {
+	if t.early != nil && !t.early.grow(d.info.Size) {
+		if err := t.finishUpload(); err != nil {
 			return err
 		}
 	}
-	if t.stream != nil || t.spoiled {
+	if t.early != nil || t.spoiled {
 		return nil
 	}
-	enough := int64(streamAfter)
+	enough := int64(uploadAfter)
 	if t.used { // Each restart may leave a short block.
 		enough = max(enough, d.info.BlockSize)
 	}
 	if d.info.Size-t.sent >= enough {
-		t.stream = startStream(d.spool, d.info.Size, func(content io.ReaderAt) error {
+		t.early = startEarlyUpload(d.spool, d.info.Size, func(content io.ReaderAt) error {
 			return t.send(context.Background(), d.area, d.content(content))
 		})
 	}
 	return nil
 }
 
-// rest lets the upload take what has been written, and waits for it. It reports only a lack of room:
-// after any other failure a fresh start may succeed.
-func (t *temp) rest() error {
-	if t.stream == nil {
+// finishUpload waits until the early upload has sent what was written. It reports only a lack of room: after any
+// other failure the file is spoiled, and a new one may succeed.
+func (t *temp) finishUpload() error {
+	if t.early == nil {
 		return nil
 	}
-	sent, err := t.stream.end()
-	t.stream, t.sent, t.spoiled = nil, sent, err != nil
+	sent, err := t.early.end()
+	t.early, t.sent, t.spoiled = nil, sent, err != nil
 	if isFull(err) {
 		return err
 	}
@@ -162,9 +162,9 @@ func (t *temp) rest() error {
 
 // spoil gives up on what has been uploaded.
 func (t *temp) spoil() {
-	if t.stream != nil {
-		t.stream.abandon()
-		t.stream = nil
+	if t.early != nil {
+		t.early.abandon()
+		t.early = nil
 	}
 	t.spoiled = t.used
 }
