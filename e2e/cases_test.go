@@ -12,7 +12,8 @@ import (
 )
 
 // TestDatasetCases reads whole datasets as real writers left them. The cases beside the module, if they are there,
-// may be more than the stored ones.
+// may be more than the stored ones. Those hold invented values, written by Spark 4.1 and 2.4, Delta Lake, Iceberg,
+// Hive 2.3 and YARN 3.4.
 func TestDatasetCases(t *testing.T) {
 	t.Parallel()
 	dirs := map[string]string{"stored": tabletest.Unpack(t, "e2e/testdata/cases.tar.zst")}

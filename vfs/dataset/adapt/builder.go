@@ -12,6 +12,7 @@ const maxFields = 100_000
 
 // A builder is a Sink that collects records of one type into a Vector, for decoders that give no batches.
 type builder struct {
+	typ  *record.Type
 	root *record.Vector
 	// open holds the structs, lists and maps that have begun, outermost first.
 	open []container
@@ -29,7 +30,8 @@ type container struct {
 	child int
 }
 
-func newBuilder(t *record.Type) (*builder, error) {
+// makeRoot waits for the first value, because most decoders give batches.
+func (b *builder) makeRoot() {
 	left := maxFields
 	var newVector func(t *record.Type) *record.Vector
 	newVector = func(t *record.Type) *record.Vector {
@@ -41,10 +43,8 @@ func newBuilder(t *record.Type) (*builder, error) {
 		}
 		return v
 	}
-	if root := newVector(t); left >= 0 {
-		return &builder{root: root}, nil
-	}
-	return nil, format.Errorf(format.ErrLimit, format.NoOffset, "the schema has over %d fields", maxFields)
+	b.root = newVector(b.typ)
+	b.misfit = left < 0
 }
 
 // whole returns the records that have ended. The Vector is valid until the next reset.
@@ -81,6 +81,9 @@ func (b *builder) reset() {
 
 // next returns the vector that takes the next value, or nil after a misfit.
 func (b *builder) next() *record.Vector {
+	if b.root == nil {
+		b.makeRoot()
+	}
 	v := b.root
 	if len(b.open) > 0 && !b.misfit {
 		parent := b.open[len(b.open)-1]

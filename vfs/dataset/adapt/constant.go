@@ -80,10 +80,7 @@ func (c *Constant) Text() *string {
 // Compose returns a struct of the given fields, a list of the given elements, or a map of the given keys and
 // values in turn. A nil one is null.
 func Compose(t *record.Type, members []*Constant) (*Constant, error) {
-	b, err := newBuilder(t)
-	if err != nil {
-		return nil, err
-	}
+	b := &builder{typ: t}
 	b.begin(t.Kind)
 	for i, member := range members {
 		switch {

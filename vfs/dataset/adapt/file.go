@@ -153,11 +153,8 @@ func (s *scanner) Next() (format.Split[record.Sink], error) {
 	split.Row = s.liveBefore(position)
 	split.Rows = s.liveBefore(position+split.Rows) - split.Row
 	split.Decode = func(dst record.Sink) error {
-		sink := &converter{scanner: s, dst: dst, position: position}
+		sink := &converter{builder: builder{typ: s.given}, scanner: s, dst: dst, position: position}
 		var err error
-		if sink.builder, err = newBuilder(s.given); err != nil {
-			return err
-		}
 		if s.hasVariants {
 			err = decode(&recorder{to: sink})
 		} else {
@@ -174,7 +171,7 @@ func (s *scanner) Next() (format.Split[record.Sink], error) {
 
 // A converter takes the stored records of one split, and gives dst the table's rows in batches.
 type converter struct {
-	*builder
+	builder
 	scanner  *scanner
 	dst      record.Sink
 	position int64

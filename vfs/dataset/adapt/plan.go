@@ -79,8 +79,8 @@ func (values Constants) planAbsent(c *Column) *plan {
 		value = c.Default
 	}
 	p := &plan{column: c, typ: c.Type, from: absent, constant: value}
-	if value != nil {
-		p.typ = value.one.Type
+	if value != nil && (value.Type().Kind != c.Type.Kind || value.Type().UTC != c.Type.UTC) {
+		p.typ = value.Type()
 	}
 	return p
 }

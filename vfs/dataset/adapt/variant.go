@@ -26,7 +26,7 @@ type recorder struct {
 
 // add passes on or records a call that starts a value or, in a variant, goes on with one.
 func (r *recorder) add(deeper int, call func(record.Sink)) {
-	b := r.to.builder
+	b := &r.to.builder
 	if r.depth == 0 {
 		if v := b.next(); v == nil || v.Type.Kind != record.Any {
 			call(b)
@@ -42,7 +42,7 @@ func (r *recorder) add(deeper int, call func(record.Sink)) {
 // within passes on or records a call that is no value of its own.
 func (r *recorder) within(deeper int, call func(record.Sink)) {
 	if r.depth == 0 {
-		call(r.to.builder)
+		call(&r.to.builder)
 	} else {
 		r.add(deeper, call)
 	}
