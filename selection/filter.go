@@ -205,6 +205,10 @@ func (s *sieve) fieldFor(key string) (field int32, rest string) {
 
 // Batch looks only at the columns that it must.
 func (s *sieve) Batch(v *record.Vector) error {
+	if v.Type.Kind == record.Null && len(s.finders) > 0 {
+		s.tally.Seen += int64(v.Len)
+		return nil
+	}
 	if v.Type.Kind != record.Struct || len(v.Present) > 0 {
 		return v.EmitValues(s)
 	}

@@ -30,7 +30,7 @@ func (f *file) isIncremental() bool { return f.codec != codec.Snappy && f.codec 
 
 var scratches = sync.Pool{New: func() any { return new([]byte) }}
 
-func (f *file) Decode(sink record.Sink, w *window.Window, frames []window.Frame) error {
+func (s *scanner) Decode(sink record.Sink, w *window.Window, frames []window.Frame) error {
 	scratch, _ := scratches.Get().(*[]byte)
 	defer func() {
 		if cap(*scratch) <= 2*maxWhole {
@@ -42,10 +42,15 @@ func (f *file) Decode(sink record.Sink, w *window.Window, frames []window.Frame)
 		b := input{buf: w.From(frame.Start)}
 		b.long()
 		var err error
-		if d.input, err = f.plain(b.bytes(), scratch); err != nil {
+		if d.input, err = s.plain(b.bytes(), scratch); err != nil {
 			return codec.At(err, frame.Start)
 		}
-		if err := d.rows(f.root, frame.Rows, frame.Start); err != nil {
+		if d.more == nil && s.frames.Request.Lacks(d.buf) {
+			err = record.Nulls(int(frame.Rows)).Emit(sink)
+		} else {
+			err = d.rows(s.root, frame.Rows, frame.Start)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 
 	"tuskfs/decoders/codec"
 	"tuskfs/decoders/format"
@@ -38,6 +39,8 @@ func (b block) end() int64 { return b.stored + b.size + syncSize }
 
 // Scan gives a range the blocks that follow the sync markers that start in it, as Hadoop's AvroRecordReader does.
 func (f *file) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
+	inSchema := func(text []byte) bool { return f.root.hasSymbolWith(text, map[*node]bool{}) }
+	req.Containing = slices.DeleteFunc(slices.Clone(req.Containing), inSchema)
 	s := &scanner{file: f, end: math.MaxInt64}
 	s.frames = window.Scanner{Framing: s, Source: src, Request: req, Offset: f.firstBlock, Expansion: 1}
 	if f.codec != codec.None {

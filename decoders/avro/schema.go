@@ -1,10 +1,12 @@
 package avro
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"tuskfs/decoders/format"
@@ -53,6 +55,18 @@ type node struct {
 	branches []*node
 	symbols  [][]byte
 	zone     *calendar.Zone // of an opLegacyInstant
+}
+
+// hasSymbolWith tells whether an enum in n has a symbol that contains text, which the records do not store.
+func (n *node) hasSymbolWith(text []byte, seen map[*node]bool) bool {
+	if n == nil || seen[n] {
+		return false
+	}
+	seen[n] = true
+	within := func(inner *node) bool { return inner.hasSymbolWith(text, seen) }
+	return slices.ContainsFunc(n.symbols, func(symbol []byte) bool { return bytes.Contains(symbol, text) }) ||
+		within(n.elem) || slices.ContainsFunc(n.branches, within) ||
+		slices.ContainsFunc(n.fields, func(f field) bool { return within(f.node) })
 }
 
 type field struct {

@@ -2,7 +2,9 @@
 package format
 
 import (
+	"bytes"
 	"io"
+	"slices"
 
 	"tuskfs/decoders/record"
 )
@@ -89,6 +91,11 @@ type Request struct {
 	// Salvage, if set, is told of each damaged stretch, and the scan goes on after it.
 	// It may be called from several goroutines.
 	Salvage func(*Error)
+}
+
+// Lacks tells whether some stored bytes lack one of Containing.
+func (r *Request) Lacks(stored []byte) bool {
+	return slices.ContainsFunc(r.Containing, func(text []byte) bool { return !bytes.Contains(stored, text) })
 }
 
 // A Range is a stretch of a file's bytes.

@@ -32,11 +32,12 @@ func (s Suite) Verify(t testing.TB, data []byte) []byte {
 	v.view = join(v.pieces)
 	v.trials = min(max((256<<10)/(len(data)+len(v.view)+1), 1), 12)
 	v.counts()
-	v.resuming()
+	v.resuming(format.Request{}, v.pieces)
 	v.concurrency()
 	v.tilings()
 	v.skipRows()
 	v.columns()
+	v.conditions()
 	v.salvage()
 	v.failures()
 	v.panics()
@@ -84,6 +85,7 @@ func (v *verifier) must(what string, err error) {
 func (v *verifier) read(req format.Request, from format.Cursor, limit int) []piece {
 	v.t.Helper()
 	var pieces []piece
+	maySkip := req.SkipRows > 0 || req.Where != nil
 	err := scan(v.file, Source(v.data), req, from, func(split Split) error {
 		var lines bytes.Buffer
 		if err := jsonl.Write(&lines, split.Decode); err != nil {
@@ -92,7 +94,7 @@ func (v *verifier) read(req format.Request, from format.Cursor, limit int) []pie
 		if n := countLines(lines.Bytes()); n != split.Rows {
 			return fmt.Errorf("a split of %d records has Rows %d", n, split.Rows)
 		}
-		if n := len(pieces); n > 0 && req.SkipRows == 0 && split.Row != pieces[n-1].Row+pieces[n-1].Rows {
+		if n := len(pieces); n > 0 && !maySkip && split.Row != pieces[n-1].Row+pieces[n-1].Rows {
 			return fmt.Errorf("split %d has Row %d, which does not follow from the one before", n, split.Row)
 		}
 		if pieces = append(pieces, piece{split, lines.Bytes()}); len(pieces) == limit {
@@ -103,7 +105,7 @@ func (v *verifier) read(req format.Request, from format.Cursor, limit int) []pie
 	if !errors.Is(err, errLongView) {
 		v.must(fmt.Sprintf("request %+v, range %+v, cursor %x", req, req.Range, from), err)
 	}
-	if len(pieces) > 0 && from == nil && req.SkipRows == 0 && pieces[0].Row != 0 {
+	if len(pieces) > 0 && from == nil && !maySkip && pieces[0].Row != 0 {
 		v.t.Fatalf("the first split of range %+v has Row %d", req.Range, pieces[0].Row)
 	}
 	return pieces
@@ -119,12 +121,12 @@ func (v *verifier) counts() {
 }
 
 // resuming checks that each Cursor leads to the same split and to the same next one, cursors included.
-func (v *verifier) resuming() {
-	for i, first := range v.pieces {
+func (v *verifier) resuming(req format.Request, pieces []piece) {
+	for i, first := range pieces {
 		if first.Cursor == nil {
 			continue
 		}
-		got, want := v.read(format.Request{}, first.Cursor, 2), v.pieces[i:min(i+2, len(v.pieces))]
+		got, want := v.read(req, first.Cursor, 2), pieces[i:min(i+2, len(pieces))]
 		Equal(v.t, fmt.Sprintf("resumed at split %d", i), join(got), join(want))
 		same := func(a, b piece) bool { return a.Row == b.Row && a.Rows == b.Rows && bytes.Equal(a.Cursor, b.Cursor) }
 		if len(first.Cursor) == 0 || !slices.EqualFunc(got, want, same) {

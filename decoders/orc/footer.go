@@ -34,6 +34,8 @@ type footer struct {
 	metadata         map[string][]byte
 	writer, calendar int64
 	software         string
+	// groupRows is the size of the row groups that a stripe's indexes have, or 0 if there are none.
+	groupRows int64
 	// encrypted lists the columns that hold a mask in place of their values.
 	encrypted []int64
 }
@@ -81,6 +83,8 @@ func (f *footer) parse(message []byte, at int64) (types [][]byte, err error) {
 			return f.addMetadata(entry.bytes)
 		case 6:
 			f.rows = entry.number
+		case 8:
+			f.groupRows = entry.number
 		case 9:
 			f.writer = entry.number
 		case 10:

@@ -5,7 +5,7 @@ import (
 	"tuskfs/decoders/internal/columnar"
 )
 
-// A streamKind is a stream's number in a stripe's footer. Indexes and bloom filters have higher ones.
+// A streamKind is a stream's number in a stripe's footer. Bloom filters have higher ones.
 type streamKind int64
 
 const (
@@ -15,10 +15,13 @@ const (
 	dictionaryStream
 	_
 	secondaryStream
+	indexStream
 	streamKinds
 )
 
-var streamNames = [streamKinds]string{"PRESENT", "DATA", "LENGTH", "DICTIONARY_DATA", "DICTIONARY_COUNT", "SECONDARY"}
+var streamNames = [streamKinds]string{
+	"PRESENT", "DATA", "LENGTH", "DICTIONARY_DATA", "DICTIONARY_COUNT", "SECONDARY", "ROW_INDEX",
+}
 
 // The encodings of a column.
 const (

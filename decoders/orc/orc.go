@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"tuskfs/decoders/format"
+	"tuskfs/decoders/internal/columnar"
 	"tuskfs/decoders/record"
 )
 
@@ -37,7 +38,8 @@ type file struct {
 	whole []byte
 	postscript
 	footer
-	root *node
+	stripeStatistics columnar.Span
+	root             *node
 	// columns counts root and the columns under it.
 	columns int64
 }

@@ -21,6 +21,8 @@ type postscript struct {
 	compression  compression
 	footerLength int64
 	version      []int64
+	// statisticsLength is that of the stripes' statistics, which come before the footer.
+	statisticsLength, writerVersion int64
 	// hasMagic is false in the files of Hive 0.11.
 	hasMagic bool
 }
@@ -80,6 +82,7 @@ func (f *file) readTail(src format.Source, tail columnar.Fetched) error {
 		return err
 	}
 	slices.Sort(f.encrypted)
+	f.stripeStatistics = columnar.Span{Start: max(at-f.statisticsLength, 0), End: at}
 	f.columns = int64(len(types))
 	f.root, err = buildSchema(types, at)
 	return err
@@ -97,6 +100,10 @@ func (p *postscript) parse(message []byte, at int64) (err error) {
 			chunkSize = f.number
 		case 4:
 			return f.appendTo(&p.version)
+		case 5:
+			p.statisticsLength = f.number
+		case 6:
+			p.writerVersion = f.number
 		case 8000:
 			p.hasMagic = string(f.bytes) == magic
 		}

@@ -41,6 +41,11 @@ type scanner struct {
 	schema  *node
 	columns int64
 
+	conditions []condition
+	// statistics has those of each stripe, once they have been read.
+	statistics    [][]byte
+	hasStatistics bool
+
 	progress
 	// current is nil between stripes.
 	current *stripe
@@ -59,7 +64,7 @@ type scanner struct {
 
 func (f *file) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
 	schema := f.root.project(req.Columns)
-	s := &scanner{file: f, src: src, req: req, schema: schema}
+	s := &scanner{file: f, src: src, req: req, schema: schema, conditions: f.conditions(req)}
 	s.batches = &sync.Pool{New: func() any { return newVector(schema) }}
 	var encrypted *node
 	schema.walk(func(n *node) {
@@ -127,16 +132,15 @@ func (s *scanner) Next() (format.Split[record.Sink], error) {
 }
 
 func (s *scanner) next() (split format.Split[record.Sink], err error) {
-	if s.current == nil {
-		if err := s.enterStripe(); err != nil {
-			return split, err
-		}
+	wanted, err := s.reachWanted()
+	if err != nil {
+		return split, err
 	}
 	s.positions = s.current.appendPositions(s.positions[:0])
 	if s.untilCursor <= 0 {
 		split.Cursor, s.untilCursor = s.cursor(), int64(len(s.positions))*cursorSpacing
 	}
-	batch, size, err := s.readBatch()
+	batch, size, err := s.readBatch(wanted)
 	if err != nil {
 		return split, err
 	}
@@ -157,14 +161,18 @@ func emitOnce(batch *record.Vector, size int64, pool *sync.Pool) func(record.Sin
 }
 
 // enterStripe opens the next stripe that the request wants.
-func (s *scanner) enterStripe() (err error) {
+func (s *scanner) enterStripe() error {
 	for ; s.stripe < int64(len(s.file.stripes)); s.stripe, s.done = s.stripe+1, 0 {
 		info := s.file.stripes[s.stripe]
 		if r := s.req.Range; info.rows == 0 || r != nil && (info.offset < r.Start || info.offset-r.Start >= r.Length) {
 			continue
 		}
+		admitted, err := s.admitsStripe()
+		if err != nil {
+			return err
+		}
 		// How many rows a damaged stripe yields is known only from reading it.
-		if left := info.rows - s.done; s.row+left <= s.req.SkipRows && s.req.Salvage == nil {
+		if left := info.rows - s.done; s.row+left <= s.req.SkipRows && s.req.Salvage == nil || !admitted {
 			s.row += left
 			continue
 		}
@@ -195,10 +203,10 @@ func (s *scanner) splitSize(done int64) int64 {
 
 // readBatch returns the next rows and their size. What rows hold is known only by decoding them. So if they turn out
 // too large or damaged, it goes back and tries half as many, down to the one row that is at fault.
-func (s *scanner) readBatch() (*record.Vector, int64, error) {
+func (s *scanner) readBatch(most int64) (*record.Vector, int64, error) {
 	batch, _ := s.batches.Get().(*record.Vector)
 	left := s.current.info.rows - s.done
-	for rows := min(s.rows, left); ; rows /= 2 {
+	for rows := min(s.rows, most); ; rows /= 2 {
 		b := budget{limit: overshoot * maxSplit}
 		if rows == 1 {
 			b.limit = format.MaxRecord

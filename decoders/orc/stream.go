@@ -37,6 +37,7 @@ type stream struct {
 	// what names the stream in errors, with its column if it has one.
 	what   string
 	column *node
+	kind   streamKind
 
 	window columnar.Fetched
 	// ahead is how much the next fetch asks for. It grows with what has been read.
@@ -58,6 +59,9 @@ type decoder interface {
 	seek(p position) error
 	// finish reports values that are left over.
 	finish() error
+	source() *stream
+	// drop passes over n values of a decoder that has runs.
+	drop(n int) error
 }
 
 func (s *stream) String() string {

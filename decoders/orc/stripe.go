@@ -33,14 +33,24 @@ type stripe struct {
 	loaders  []func() error
 	// exact holds the decoders that the last row must use up.
 	exact []decoder
+
+	// wanted holds the rows that may meet the conditions. indexes has the row indexes that have been read.
+	wanted         columnar.Rows
+	indexes        map[*node][][]byte
+	fetchedIndexes columnar.Fetched
 }
 
 // openStripe returns a stripe at its first row.
 func (sc *scanner) openStripe(info stripeInfo) (*stripe, error) {
 	s := &stripe{scanner: sc, info: info, streamContext: streamContext{src: sc.src, compression: sc.file.compression}}
 	fetched, err := s.readLayout()
+	if err == nil {
+		err = s.findWanted(fetched)
+	}
 	if err != nil {
 		return nil, err
+	} else if len(s.wanted) == 0 {
+		return s, nil
 	}
 	s.root = s.column(sc.schema)
 	if err := s.prefetch(fetched); err != nil {
@@ -75,7 +85,7 @@ func (s *stripe) readLayout() (columnar.Fetched, error) {
 func (s *stripe) prefetch(whole columnar.Fetched) error {
 	s.streamContext.maxFetch = min(max(fetchBudget/int64(len(s.streams)+1), minFetch), maxFetch)
 	ahead := s.streamContext.maxFetch
-	if !s.warm {
+	if !s.warm || s.wanted[0].Size() < s.info.rows {
 		ahead = min(ahead, firstFetch)
 	}
 	var short []*stream
@@ -108,6 +118,7 @@ func (s *stripe) newStream(n *node, kind streamKind) *stream {
 		where = columnar.Span{Start: s.info.offset, End: s.info.offset}
 	}
 	st := &stream{streamContext: &s.streamContext, Span: where, next: where.Start, what: streamNames[kind], column: n}
+	st.kind = kind
 	if i := len(s.streams); i < len(s.spare) {
 		st.buffers = s.spare[i]
 		s.streamContext.held.Add(int64(cap(st.decompressed)))

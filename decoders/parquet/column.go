@@ -51,6 +51,8 @@ type column struct {
 	// addsUp means that the pages' counts are known to match the footer's.
 	addsUp   bool
 	restarts []rowStart
+	// pages is the chunk's offset index, once a leap has needed it.
+	pages []spec.PageLocation
 }
 
 // open starts on a chunk that has been checked, with whatever has been prefetched of it.
@@ -59,7 +61,7 @@ func (c *column) open(chunk *columnChunk, rows, dataEnd int64, prefetched *prefe
 	c.fetch.Fetched, c.dictionary = prefetched.take(chunk)
 	c.fetch.end = chunk.end()
 	c.chunk, c.rows, c.limit = chunk, rows, min(chunk.end()+sizeSlack, dataEnd)
-	c.dictionaryErr, c.queue, c.restarts, c.addsUp = nil, nil, nil, false
+	c.dictionaryErr, c.queue, c.restarts, c.pages, c.addsUp = nil, nil, nil, nil, false
 	c.allHeld.Add(-c.pageHeld - c.dictionaryHeld)
 	c.pageHeld, c.dictionaryHeld = 0, 0
 	c.seek(rowStart{mark: mark{offset: chunk.start()}})

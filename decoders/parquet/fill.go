@@ -22,13 +22,13 @@ func (s *scanner) budget() int {
 	return max(format.SplitSize(s.done), min(len(s.columns)<<10, 4<<20))
 }
 
-// fillColumns lets the columns decode ahead, and returns how many rows all of them have ready.
-func (s *scanner) fillColumns() (int, error) {
+// fillColumns lets the columns decode ahead, and returns how many rows all of them have ready, up to most.
+func (s *scanner) fillColumns(most int64) (int, error) {
 	budget, want := s.budget(), int64(probeRows)
 	if s.rowCost > 0 {
 		want = max(int64(budget)/s.rowCost, 1)
 	}
-	rows := int(min(want, s.groups[s.group].NumRows-s.at))
+	rows := int(min(want, most))
 	work := s.shareAllowances(budget)
 	s.oversize.Store(0)
 	err := columnar.Each(len(s.columns), work >= parallelCost, func(i int) {

@@ -52,6 +52,8 @@ type (
 
 type footer struct {
 	fileMetadata
+	// data is the footer as it is stored.
+	data []byte
 	// offset is where the footer starts, and so where all pages have ended.
 	offset int64
 	// rows adds up the row groups. Some writers leave NumRows at 0.
@@ -63,7 +65,7 @@ func readFooter(src format.Source) (*footer, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &footer{offset: offset}
+	f := &footer{data: data, offset: offset}
 	if _, err := unmarshal(data, &f.fileMetadata); err != nil {
 		return nil, format.Errorf(format.ErrMalformed, offset, "the footer does not parse: %v", err)
 	}
@@ -136,11 +138,16 @@ func (f *footer) groupsIn(r *format.Range) []rowGroup {
 	}
 	var groups []rowGroup
 	for _, group := range f.RowGroups {
-		if middle := min(max(group.middle(), 0), f.offset); middle >= r.Start && middle-r.Start < r.Length {
+		if f.isIn(&group, r) {
 			groups = append(groups, group)
 		}
 	}
 	return groups
+}
+
+func (f *footer) isIn(g *rowGroup, r *format.Range) bool {
+	middle := min(max(g.middle(), 0), f.offset)
+	return r == nil || middle >= r.Start && middle-r.Start < r.Length
 }
 
 func (g *rowGroup) middle() int64 {

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"tuskfs/decoders/format"
 	"tuskfs/decoders/record"
@@ -37,6 +38,8 @@ func hasMagic(head []byte) bool {
 type file struct {
 	*footer
 	schema *schema
+	// statistics returns nil if there are none.
+	statistics func() *fileStatistics
 }
 
 func open(src format.Source) (format.File, error) {
@@ -48,7 +51,7 @@ func open(src format.Source) (format.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &file{footer: footer, schema: schema}, nil
+	return &file{footer: footer, schema: schema, statistics: sync.OnceValue(footer.readStatistics)}, nil
 }
 
 func (f *file) Schema(format.Request) *record.Type { return f.schema.root.typ }

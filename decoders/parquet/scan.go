@@ -26,6 +26,7 @@ type scanner struct {
 	groups   []rowGroup
 	columns  []column
 	prefetch prefetcher
+	skipper  skipper
 	position
 	// entered tells whether the columns are open on the row group.
 	entered bool
@@ -49,7 +50,7 @@ func newScanner(f *file, src format.Source, req format.Request) *scanner {
 	s := &scanner{
 		file: f, req: req, root: root, groups: f.groupsIn(req.Range),
 		columns: make([]column, width), fits: make([]int, width), heads: make([]extent, width),
-		prefetch: prefetcher{src: src, footer: f.footer, leaves: root.leaves},
+		prefetch: prefetcher{src: src, footer: f.footer, leaves: root.leaves}, skipper: f.newSkipper(req),
 	}
 	if req.Salvage != nil {
 		s.req.SkipRows = 0 // Only reading tells how many rows survive.
@@ -82,7 +83,10 @@ func (s *scanner) Next() (format.Split[record.Sink], error) {
 	}
 	for missing := s.budget() * 3 / 4; missing > 0 && s.err == nil; {
 		var b *batch
-		if b, s.err = s.step(); b != nil {
+		if b, s.err = s.step(len(taken) == 0); errors.Is(s.err, errGap) {
+			s.err = nil
+			break
+		} else if b != nil {
 			taken, missing = append(taken, b), missing-b.cost
 			split.Rows += int64(b.rows)
 			split.Row = s.row - split.Rows
@@ -110,15 +114,35 @@ func emit(taken []*batch, sink record.Sink) error {
 	return nil
 }
 
+// errGap ends a split, whose rows follow each other, before some that are skipped.
+var errGap = errors.New("the next rows are not wanted")
+
 // step moves the scan on, and returns a batch if that gave one. An error comes after the batch.
-func (s *scanner) step() (*batch, error) {
-	switch {
-	case s.group == int64(len(s.groups)):
+func (s *scanner) step(maySkip bool) (*batch, error) {
+	if s.group == int64(len(s.groups)) {
 		return nil, s.finish()
+	}
+	wanted, err := s.nextWanted()
+	switch skips := wanted.Start > s.at; {
+	case err != nil:
+		return nil, err
+	case skips && !maySkip:
+		return nil, errGap
+	case skips && wanted.Size() == 0:
+		s.row += wanted.Start - s.at
+		s.leaveGroup()
+		return nil, nil
 	case !s.entered:
 		return nil, s.enterGroup()
+	case skips:
+		return nil, s.leap(wanted.Start)
 	}
-	rows, err := s.fillColumns()
+	return s.nextBatch(wanted.Size())
+}
+
+// nextBatch takes up to most rows of the open group.
+func (s *scanner) nextBatch(most int64) (*batch, error) {
+	rows, err := s.fillColumns(most)
 	if err != nil {
 		return nil, err
 	}
@@ -187,10 +211,12 @@ func (s *scanner) enterGroup() error {
 	for i := range s.columns {
 		s.columns[i].dropDictionary()
 	}
-	if err := s.prefetch.load(s.groups[s.group:], int64(format.SplitSize(s.done))); err != nil {
+	if err := s.prefetch.load(s.admittedGroups(), int64(format.SplitSize(s.done))); err != nil {
 		return err
 	}
-	s.openColumns()
+	if s.openColumns(); skip > 0 && len(s.req.Where) > 0 {
+		return s.leap(skip)
+	}
 	return nil
 }
 

@@ -35,6 +35,9 @@ type Vector struct {
 	Next func(sink Sink)
 }
 
+// Nulls returns a Vector of n nulls.
+func Nulls(n int) *Vector { return &Vector{Type: &Type{Kind: Null}, Len: n} }
+
 // Reset empties v and its children. They keep their types and their capacity.
 func (v *Vector) Reset() {
 	*v = Vector{

@@ -63,7 +63,7 @@ func (f *file) renamed(stored *record.Type) *record.Type {
 }
 
 func (f *file) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
-	req.Columns, req.Where = f.storedColumns(req.Columns), nil
+	req.Columns, req.Where = f.storedColumns(req.Columns), f.storedConditions(req.Where)
 	stored, err := f.File.Scan(src, req, from)
 	return scanner{stored, f}, err
 }
@@ -91,6 +91,20 @@ func (f *file) storedColumns(wanted []string) []string {
 	stored := []string{}
 	for _, name := range wanted {
 		stored = append(stored, storedAs[name]...)
+	}
+	return stored
+}
+
+// storedConditions leaves out a condition unless just one stored field is shown under its name.
+func (f *file) storedConditions(shown []format.Condition) (stored []format.Condition) {
+	for _, c := range shown {
+		i := slices.Index(f.To, c.Path[0])
+		_, isRenamed := f.names[c.Path[0]]
+		if i >= 0 && len(f.names) == len(f.From) && !slices.Contains(f.To[i+1:], c.Path[0]) && (isRenamed || f.Closed ||
+			!slices.Contains(namesOf(f.File.Schema(format.Request{})), c.Path[0])) {
+			c.Path = slices.Concat(f.From[i:i+1], c.Path[1:])
+			stored = append(stored, c)
+		}
 	}
 	return stored
 }

@@ -54,13 +54,13 @@ func (file) Schema(req format.Request) *record.Type {
 }
 
 func (file) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
-	s := &window.Scanner{Framing: framing{req.Payload}, Source: src, Request: req, Expansion: 1, Sectioned: true}
+	s := &window.Scanner{Framing: framing{&req}, Source: src, Request: req, Expansion: 1, Sectioned: true}
 	return s, s.Resume(from)
 }
 
 // framing makes each record a frame.
 type framing struct {
-	payload format.Payload
+	request *format.Request
 }
 
 func (framing) Frame(w *window.Window, off int64) (window.Frame, error) {
@@ -107,10 +107,12 @@ func (f framing) Decode(sink record.Sink, w *window.Window, frames []window.Fram
 			return format.Errorf(format.ErrChecksum, frame.Start, "a record's payload does not match its CRC")
 		}
 		switch payload := body[:len(body)-crcSize]; {
-		case f.payload != nil:
-			if err := f.payload.Emit(sink, payload); err != nil {
+		case f.request.Payload != nil:
+			if err := f.request.Payload.Emit(sink, payload); err != nil {
 				return format.Errorf(format.ErrMalformed, frame.Start, "a record's payload: %v", err)
 			}
+		case f.request.Lacks(payload):
+			sink.Null()
 		case e.parse(payload):
 			e.emit(sink)
 		default:

@@ -61,7 +61,7 @@ func (f indexedFile) Scan(
 	if req.Range != nil || req.Salvage != nil && from != nil {
 		return f.File.Scan(src, req, from)
 	}
-	w := &watcher{keeper: f.keeper, checksAll: req.Columns == nil && !req.AsText}
+	w := &watcher{keeper: f.keeper, checksAll: req.Columns == nil && req.Containing == nil && !req.AsText}
 	w.counted = from == nil && req.SkipRows == 0
 	if salvage := req.Salvage; salvage != nil {
 		req.Salvage = func(damage *format.Error) {
