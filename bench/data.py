@@ -118,6 +118,25 @@ class Data:
         block = self._tfrecord_block(min(self.scaled(megabytes * EXAMPLES_PER_MB), 5 * EXAMPLES_PER_MB))
         return self._enlarged(block, f"examples-{megabytes:g}.tfrecord", megabytes, header_length=lambda _: 0)
 
+    def texts(self, megabytes: float) -> Path:
+        """Examples with a sentence and an embedding. One in 20,000 has the word "needle"."""
+
+        def write(path: Path) -> None:
+            import tensorflow as tf
+
+            rng = np.random.default_rng(0)
+            with tf.io.TFRecordWriter(str(path)) as writer:
+                for number, text in enumerate(tables.sentences(rng, 20_000, 30).to_pylist()):
+                    example = tf.train.Example()
+                    feature = example.features.feature
+                    feature["text"].bytes_list.value.append((text if number else "a needle").encode())
+                    feature["embedding"].float_list.value.extend(rng.random(16))
+                    feature["label"].int64_list.value.append(number % 10)
+                    writer.write(example.SerializeToString())
+
+        block = self._cached("texts-block.tfrecord", write)
+        return self._enlarged(block, f"texts-{megabytes:g}.tfrecord", megabytes, header_length=lambda _: 0)
+
     def images(self, count: int) -> Path:
         def write(path: Path) -> None:
             import tensorflow as tf

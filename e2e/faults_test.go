@@ -37,6 +37,9 @@ func prepareDrill(t *testing.T, c *cluster.Cluster) drill {
 	}
 	files["text/a.csv"], files["text/b.csv.gz"], files["text/c.json"] = table, gzipOf(t, table), rows
 	d.want["text/all-parts.jsonl"] = slices.Concat(rows, rows, rows)
+	d.want["parts/all-parts@grep=row1999.@where=id=7...jsonl"] = data.view[data.viewEnds[1998]:]
+	d.want["records@where=id=1000..@rows=501-.jsonl"] = data.view[data.viewEnds[1499]:]
+	d.want["text/b.csv.gz@grep=id,.txt"] = []byte("id,note\n")
 	d.put(t, files, cluster.BlockSize(drillBlock))
 	return d
 }

@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"syscall"
 
 	"tuskfs/decoders/record"
 	"tuskfs/decoders/record/cell"
@@ -159,6 +160,20 @@ func listColumns(row *shape.Shape) string {
 
 // shows tells whether a top-level field is part of the view.
 func (l *Layout) shows(name string) bool { return l.choice.rank(name) >= 0 }
+
+// checkWanted refuses a part that has taken a name in @drop for a pattern, and so may not give a column that is shown.
+func (l *Layout) checkWanted(schema *record.Type) error {
+	if schema.Kind != record.Struct || !strings.Contains(strings.Join(l.options.Drop, ""), wildcard) {
+		return nil
+	}
+	for _, field := range schema.Fields {
+		if name := field.Name.String(); l.shows(name) && !l.options.wants(name, schema) {
+			return fmt.Errorf("@drop has a column's own name, which would match %q in a part that lacks that column; "+
+				"use @cols: %w", name, syscall.EINVAL)
+		}
+	}
+	return nil
+}
 
 func (l *Layout) planRow(row *shape.Shape) error {
 	o := l.options

@@ -22,6 +22,9 @@ type Appender interface {
 func (l *Layout) Select(
 	schema *record.Type, partitionValues []*string, decode func(record.Sink) error,
 ) func(record.Sink) error {
+	if err := l.checkWanted(schema); err != nil {
+		return func(record.Sink) error { return err }
+	}
 	decode = l.typeCells(schema, decode)
 	if l.options.Source {
 		partitionValues = append(slices.Clip(partitionValues), &l.origin.File, nil)

@@ -32,6 +32,9 @@ func TestAFilterGivesWhatFilteringThePlainViewGives(t *testing.T) {
 	dir := t.TempDir()
 	formattest.Output(t, formattest.Python(t), "testdata/clustered.py", dir, strconv.Itoa(*firstSeed), strconv.Itoa(*seeds))
 	s := siteAt(t, dir, cache.New(64<<20, nil))
+	for _, file := range []string{"spark4.orc", "spark4.parquet"} {
+		s.put(file, string(formattest.ReadFile(t, "testdata/"+file)))
+	}
 	for _, file := range formattest.Must(os.ReadDir(dir)) {
 		t.Run(file.Name(), func(t *testing.T) { newModel(t, s, file.Name(), s.read(file.Name()+".jsonl")).try(*trials) })
 	}

@@ -2,9 +2,14 @@ package vfs_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
+
+	"tuskfs/cache"
+	"tuskfs/decoders/formattest"
 )
 
 const people = `{"id":1,"geo":{"lat":59.9,"lon":10.7},"tags":["a","北京"],"pets":[{"kind":"cat","age":3}]}
@@ -95,4 +100,78 @@ func TestColsAndDropTakePatternsAndNestedNames(t *testing.T) {
 	})
 	s.fails("p.json@cols=geo.alt.csv", "", `no column "geo.alt"`)
 	s.fails("p.json@drop=z*.jsonl", "", `no column "z*"`)
+}
+
+func TestANarrowWhereFetchesUnderATenthOfASortedFile(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	formattest.Output(t, formattest.Python(t), "-c", `
+import os, sys, deltalake, numpy, pyarrow, pyarrow.orc, pyarrow.parquet as pq
+os.chdir(sys.argv[1])
+n, rng = 600_000, numpy.random.default_rng(0)
+table = pyarrow.table({"id": numpy.arange(n), "x": rng.random(n), "y": rng.random(n), "z": rng.random(n)})
+pq.write_table(table, "groups", row_group_size=20_000)
+pq.write_table(table, "page-headers", use_dictionary=False, write_page_index=False)
+lists = table.append_column("list", pyarrow.FixedSizeListArray.from_arrays(rng.integers(0, 9, n), 1))
+pq.write_table(lists, "page-index", use_dictionary=False, write_page_index=True)
+pyarrow.orc.write_table(lists, "row-index", compression="zstd")
+pyarrow.orc.write_table(table, "stripes", stripe_size=1 << 19, row_index_stride=1 << 20)
+deltalake.write_deltalake("delta", table, writer_properties=deltalake.WriterProperties(max_row_group_size=20_000))
+`, dir)
+	for _, name := range []string{"groups", "page-headers", "page-index", "row-index", "stripes", "delta/all-parts"} {
+		s := siteAt(t, dir, cache.New(64<<20, nil))
+		got := s.read(name + "@where=id=400000..400099.jsonl")
+		if fetched := s.Stats().FetchedBytes; fetched > 600_000*3*7/10 { // Each random float takes seven bytes at least.
+			t.Errorf("%s: %d bytes were fetched", name, fetched)
+		}
+		s.holds(tree{name + "@rows=400001-400100.jsonl": got})
+	}
+}
+
+func TestLateRowsOfAFilteredViewNeedNoSecondPass(t *testing.T) {
+	file := examples(1, 8000, 1000)
+	s := newSite(t, tree{"f": file})
+	cacheDir := t.TempDir()
+	s = s.remount(cacheDir)
+	s.read("f@grep=aaa.jsonl")
+	s.read("f@where=n=..9+7000..@cols=pad.csv")
+	s = s.remount(cacheDir)
+	s.holds(tree{
+		"f@grep=aaa@rows=300@cols=n.csv":              "n\n7800\n",
+		"f@where=n=..9+7000..@rows=900@cols=n.jsonl":  `{"n":[7890]}` + "\n",
+		"f@where=n=..9+7000..@rows=2000@cols=n.jsonl": "",
+	})
+	if fetched := s.Stats().FetchedBytes; fetched > int64(len(file))/2 {
+		t.Errorf("%d of %d bytes were fetched", fetched, len(file))
+	}
+}
+
+func TestAFilterEndsInTheDamageThatItMeets(t *testing.T) {
+	s := newSite(t, tree{"f": examples(1, 5, 3) + flipped(examples(6, 6, 3), 20) + examples(7, 30, 3)})
+	for name, good := range map[string]string{
+		"f@where=n=2+9@cols=n": `{"n":[2]}` + "\n", "f@where=n=2..@rows=4-9@cols=n": `{"n":[5]}` + "\n",
+		"f@where=n=2..@rows=5": "", "f@grep=zzz": "",
+	} {
+		for range 2 {
+			s.fails(name+".jsonl", good, "CRC")
+		}
+	}
+	s.holds(tree{
+		"f@where=n=2..@rows=3-4@cols=n.csv":                         "n\n4\n5\n",
+		"f@where=n=5..8@salvage@rows=2-@source@cols=n+_row.csv":     "n,_row\n7,6\n8,7\n",
+		"f@grep=zzz@salvage@source@drop=pad+_file@typed@rows=1.csv": "n,_row\n25,24\n",
+	})
+}
+
+func TestManyReadersFilterAtOnce(t *testing.T) {
+	s := newSite(t, tree{"d/a": examples(1, 3000, 100), "d/b": gzipped(examples(3001, 6000, 100))})
+	var readers sync.WaitGroup
+	for i := range 24 {
+		readers.Go(func() {
+			first := 1 + 200*i
+			name := fmt.Sprintf("d/all-parts@where=n=501..@rows=%d-%d@cols=n.csv", first, first+299)
+			s.holds(tree{name: "n\n" + numbered("%d\n", 500+first, 500+first+299)})
+		})
+	}
+	readers.Wait()
 }

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import first, folders, formats, growth, lakes, load, logs, memory, raw, records, writes
+from . import filters, first, folders, formats, growth, lakes, load, logs, memory, raw, records, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -25,6 +25,8 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "pandas": folders.read_parquet,
     "all-parts": folders.all_parts,
     "columns": folders.columns,
+    "grep": filters.grep,
+    "where": filters.where,
     "record": records.random_record,
     "many-records": records.many_records,
     "delta": lakes.delta,

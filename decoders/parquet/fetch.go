@@ -24,6 +24,8 @@ type fetcher struct {
 	// end is the chunk's end, which reading ahead never passes.
 	end             int64
 	ahead, maxAhead int
+	// skimming is set while only the headers of large pages are wanted.
+	skimming bool
 	// own is the memory behind Fetched, unless that was prefetched.
 	own *buffer
 }
@@ -35,6 +37,8 @@ func (f *fetcher) peek(offset int64, n int) ([]byte, error) {
 		return have, nil
 	}
 	switch gap := offset - f.Offset - int64(len(f.Data)); {
+	case f.skimming:
+		f.ahead = headerGuess
 	case f.Data == nil && f.end-offset <= wholeChunk:
 		f.ahead = wholeChunk
 	case f.Data == nil:

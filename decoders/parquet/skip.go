@@ -122,9 +122,17 @@ func (s *scanner) nextWanted() (columnar.Span, error) {
 // admittedPages returns the rows of the group that a condition admits by the statistics of its pages.
 func (s *scanner) admittedPages(c condition) (admitted columnar.Rows, _ error) {
 	group, where := &s.groups[s.group], &s.skipper.chunks[s.group][c.index]
-	all := columnar.Rows{{End: group.NumRows}}
+	chunk, all := &group.Columns[c.index], columnar.Rows{{End: group.NumRows}}
+	reader := column{rows: group.NumRows, chunkReader: chunkReader{
+		leaf: c.leaf, chunk: chunk, fetch: fetcher{src: s.prefetch.src, end: chunk.end()}, limit: chunk.end(),
+	}}
+	defer reader.fetch.release()
 	if where.PagesLength <= 0 {
-		return all, nil
+		admitted, err := reader.admittedByHeaders(c)
+		if err != nil {
+			return all, unlessDamage(err)
+		}
+		return admitted, nil
 	}
 	var index pageStatistics
 	data, err := format.ReadDeclared(nil, s.prefetch.src, where.PagesOffset, int64(where.PagesLength), "an index")
@@ -134,9 +142,6 @@ func (s *scanner) admittedPages(c condition) (admitted columnar.Rows, _ error) {
 	if _, err := unmarshal(data, &index); err != nil || len(index.Mins) < 2 {
 		return all, nil
 	}
-	chunk := &group.Columns[c.index]
-	reader := column{chunkReader: chunkReader{chunk: chunk, fetch: fetcher{src: s.prefetch.src}, limit: chunk.end()}}
-	reader.rows = group.NumRows
 	pages, err := reader.indexedPages()
 	if n := len(pages); n != len(index.Mins) || n != len(index.Maxes) || n != len(index.OnlyNulls) ||
 		pages[0].FirstRowIndex != 0 {
@@ -154,6 +159,39 @@ func (s *scanner) admittedPages(c condition) (admitted columnar.Rows, _ error) {
 	return admitted, nil
 }
 
+// patience is how many pages in a row a condition may admit before the rest are taken for granted.
+// Each header costs a round trip, which is wasted on a column that is not sorted.
+const patience = 4
+
+// admittedByHeaders is for a chunk without an index, whose pages may have statistics of their own.
+func (c *column) admittedByHeaders(by condition) (admitted columnar.Rows, _ error) {
+	offset, row, streak := c.chunk.start(), int64(0), 0
+	c.fetch.skimming = true
+	for row < c.rows && streak < patience && c.chunk.Meta.CompressedSize > wholeChunk {
+		ref, err := c.skim(offset)
+		if err != nil {
+			return nil, err
+		}
+		rows := columnar.Span{Start: row, End: row + int64(ref.entries)}
+		stored := &ref.V1.V.Statistics
+		if ref.Type == spec.DataPageV2 {
+			stored = &ref.V2.V.Statistics
+		}
+		bounds := statistics{SignedMax: stored.Max, SignedMin: stored.Min, Max: stored.MaxValue, Min: stored.MinValue}
+		if offset, row = ref.end, rows.End; rows.Size() > 0 && by.admits(by.ofChunk(&bounds, rows.Size())) {
+			admitted, streak = admitted.With(rows), streak+1
+		} else {
+			streak = 0
+		}
+	}
+	if row > c.rows {
+		return nil, c.damage(format.ErrMalformed, offset, "a chunk has more values than the footer says")
+	} else if row < c.rows {
+		admitted = admitted.With(columnar.Span{Start: row, End: c.rows})
+	}
+	return admitted, nil
+}
+
 func (c condition) ofPage(index *pageStatistics, i int, rows int64) format.Statistics {
 	if index.OnlyNulls[i] { // Some writers say so of any page without bounds.
 		return format.Statistics{OnlyNulls: i < len(index.Nulls) && index.Nulls[i] == rows}
@@ -161,7 +199,7 @@ func (c condition) ofPage(index *pageStatistics, i int, rows int64) format.Stati
 	return c.bounded(index.Mins[i], index.Maxes[i])
 }
 
-// leap moves an open group's scan on to a row, without fetching the pages before it where an index says where they end.
+// leap moves an open group's scan on to a row, without decoding the pages before it.
 func (s *scanner) leap(row int64) error {
 	s.at, s.row = row, s.row+row-s.at
 	errs := make([]error, len(s.columns))
@@ -174,6 +212,14 @@ func (s *scanner) leap(row int64) error {
 	return nil
 }
 
+// skim reads the header of a page that is passed over. After a large one, the next header is fetched by itself.
+func (c *chunkReader) skim(offset int64) (*pageRef, error) {
+	const largePage = 16 << 10
+	ref, err := c.header(offset)
+	c.fetch.skimming = err == nil && ref.CompressedSize >= largePage
+	return ref, err
+}
+
 // leap seeks the page that holds a row, unless decoding has got that far. After damage it stays where it is.
 func (c *column) leap(row int64) (err error) {
 	if c.pages == nil {
@@ -181,24 +227,41 @@ func (c *column) leap(row int64) (err error) {
 			c.pages = []spec.PageLocation{}
 		}
 	}
-	i := sort.Search(len(c.pages), func(i int) bool { return c.pages[i].FirstRowIndex > row }) - 1
-	next := c.marks[len(c.marks)-1]
-	if i < 0 || c.pages[i].Offset <= next.offset || c.err != nil {
+	next, isFlat := c.marks[len(c.marks)-1], c.leaf.maxRep == 0
+	var to rowStart
+	switch i := sort.Search(len(c.pages), func(i int) bool { return c.pages[i].FirstRowIndex > row }) - 1; {
+	case err != nil || c.err != nil || i < 0 && !isFlat:
 		return err
-	}
-	page := c.pages[i]
-	to := mark{offset: page.Offset, entry: page.FirstRowIndex}
-	if c.leaf.maxRep > 0 { // Only the headers tell how many entries lists have.
-		for to = next; to.offset < page.Offset; {
-			ref, err := c.header(to.offset)
-			if err != nil {
-				return err
-			}
-			to = mark{offset: ref.end, entry: to.entry + int64(ref.entries)}
+	case i < 0:
+		to.mark, err = c.passPages(next, func(end mark) bool { return end.entry <= row })
+		to.row = to.entry
+	case isFlat:
+		to.offset, to.entry, to.row = c.pages[i].Offset, c.pages[i].FirstRowIndex, c.pages[i].FirstRowIndex
+	default: // Only the headers tell how many entries lists have.
+		to.mark, err = c.passPages(next, func(end mark) bool { return end.offset <= c.pages[i].Offset })
+		if to.row = c.pages[i].FirstRowIndex; to.offset != c.pages[i].Offset {
+			return err
 		}
 	}
-	if to.offset == page.Offset && to.entry < c.chunk.Meta.NumValues {
-		c.seek(rowStart{mark: to, first: to.entry, row: page.FirstRowIndex})
+	if to.first = to.entry; err == nil && to.offset > next.offset && to.entry < c.chunk.Meta.NumValues {
+		c.seek(to)
 	}
-	return nil
+	return err
+}
+
+// passPages goes from a page on past those whose end is early enough, and returns where the next starts.
+func (c *column) passPages(at mark, isEarly func(end mark) bool) (mark, error) {
+	defer func() { c.fetch.skimming = false }()
+	for c.fetch.skimming = true; at.entry < c.chunk.Meta.NumValues; {
+		ref, err := c.skim(at.offset)
+		if err != nil {
+			return at, err
+		}
+		end := mark{offset: ref.end, entry: at.entry + int64(ref.entries)}
+		if !isEarly(end) {
+			break
+		}
+		at = end
+	}
+	return at, nil
 }

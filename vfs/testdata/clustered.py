@@ -1,13 +1,15 @@
 """Writes seeded tables whose columns are sorted in stretches, with many writers: clustered.py FOLDER FIRST_SEED COUNT.
 
 Small pages and row groups give statistics that rule much out. The values are those at which statistics go wrong.
+`clustered.py FOLDER spark` writes spark4.orc and spark4.parquet.
 """
 
-import datetime
 import decimal
 import math
 import random
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -30,13 +32,17 @@ def kinds(r: random.Random) -> dict[str, tuple[pa.DataType, Draw]]:
         return decimal.Decimal(r.randrange(1 - 10**digits, 10**digits) // 10 ** r.randrange(digits)).scaleb(-scale)
 
     def fraction() -> float:
-        return r.choice([r.gauss(0, 1), r.gauss(0, 1e20), r.randint(-9, 9) / 10, r.choice([0.0, -0.0, math.inf, -math.inf])])
+        return r.choice(
+            [r.gauss(0, 1), r.gauss(0, 1e20), r.randint(-9, 9) / 10, r.choice([0.0, -0.0, math.inf, -math.inf])]
+        )
 
     def word() -> str:
         return "".join(r.choices("ab1Z{é北😀\x7f", k=r.randint(0, 5)))
 
     def moment() -> int:
-        return r.choice([0, 1_700_000_000, -3_000_000_000]) * 10**6 + r.randrange(-(10**7), 10**7) // 10 ** r.choice([0, 6])
+        return r.choice([0, 1_700_000_000, -3_000_000_000]) * 10**6 + r.randrange(-(10**7), 10**7) // 10 ** r.choice(
+            [0, 6]
+        )
 
     return {
         "i8": (pa.int8(), lambda: r.randint(-128, 127)),
@@ -92,7 +98,9 @@ def write_parquet(r: random.Random, table: pa.Table, stem: Path) -> None:
     frame = polars.DataFrame(table)
     if r.random() < 0.5:
         names = frame["digits"].drop_nulls().unique(maintain_order=True).shuffle(seed=1)
-        frame = frame.with_columns(polars.col("word").cast(polars.Categorical), polars.col("digits").cast(polars.Enum(names)))
+        frame = frame.with_columns(
+            polars.col("word").cast(polars.Categorical), polars.col("digits").cast(polars.Enum(names))
+        )
     frame.write_parquet(f"{stem}-polars.parquet", row_group_size=r.choice([100, 700]), data_page_size=200)
     # DuckDB makes no row group of under 2,048 rows.
     spread = table.take([i // 3 for i in range(3 * ROWS)])
@@ -113,7 +121,13 @@ def write_orc(r: random.Random, table: pa.Table, stem: Path) -> None:
 
 
 def write_rows(r: random.Random, table: pa.Table, stem: Path) -> None:
-    types = {"i64": "long", "f32": "float", "word": "string", "blob": "bytes", "day": {"type": "int", "logicalType": "date"}}
+    types = {
+        "i64": "long",
+        "f32": "float",
+        "word": "string",
+        "blob": "bytes",
+        "day": {"type": "int", "logicalType": "date"},
+    }
     fields = [{"name": name, "type": ["null", kind]} for name, kind in types.items()]
     fields.append({"name": "suit", "type": {"type": "enum", "name": "suit", "symbols": ["HEARTS", "SPADES"]}})
     rows = table.set_column(table.column_names.index("day"), "day", table["day"].cast(pa.int32())).select(list(types))
@@ -124,11 +138,33 @@ def write_rows(r: random.Random, table: pa.Table, stem: Path) -> None:
     pyarrow.csv.write_csv(table.select(["i64", "f64", "d9", "word", "digits"]), f"{stem}.csv")
     with pa.ipc.new_file(f"{stem}.arrow", table.schema) as writer:
         writer.write_table(table, max_chunksize=400)
-    query = f"COPY (SELECT i64, d9, word, geo, tags, '{datetime.date(2024, 1, 31)}' AS day FROM t) TO '{stem}.json'"
+    query = f"COPY (SELECT i64, d9, word, geo, tags, day FROM t) TO '{stem}.json'"
     duckdb.from_arrow(table).query("t", query)
 
 
+def write_spark(table: pa.Table, folder: Path) -> None:
+    """Writes the files that testdata keeps, since they take a JVM."""
+    from pyspark.sql import SparkSession
+
+    zone = "-Duser.timezone=America/Los_Angeles"
+    spark = SparkSession.builder.master("local[1]").config("spark.driver.extraJavaOptions", zone).getOrCreate()
+    spark.conf.set("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS")
+    for calendar in ("datetime", "int96"):
+        spark.conf.set(f"spark.sql.parquet.{calendar}RebaseModeInWrite", "LEGACY")
+    with tempfile.TemporaryDirectory() as work:
+        spread = table.drop_columns(["u8", "u32", "u64", "f32", "d30"]).take([i * 5 // 9 for i in range(2700)])
+        pq.write_table(spread, f"{work}/in.parquet")
+        writer = spark.read.parquet(f"{work}/in.parquet").coalesce(1).write.option("compression", "zstd")
+        writer.option("orc.row.index.stride", 1000).option("orc.compress.size", 4096).orc(f"{work}/orc")
+        writer.option("parquet.page.row.count.limit", 300).parquet(f"{work}/parquet")
+        for extension in ("orc", "parquet"):
+            shutil.copy(next(Path(work, extension).glob("part-*")), folder / f"spark4.{extension}")
+
+
 def main() -> None:
+    if sys.argv[2] == "spark":
+        write_spark(make_table(random.Random(0)), Path(sys.argv[1]))
+        return
     first, count = int(sys.argv[2]), int(sys.argv[3])
     for seed in range(first, first + count):
         r = random.Random(seed)

@@ -69,6 +69,11 @@ func (f *file) liveBefore(position int64) int64 {
 func (f *file) Scan(src format.Source, req format.Request, from format.Cursor) (format.Scanner[record.Sink], error) {
 	s := &scanner{file: f}
 	inner := format.Request{Range: req.Range, SkipRows: req.SkipRows, Salvage: req.Salvage}
+	for _, c := range req.Where {
+		if c.Path = f.plan.storedPath(c.Path, f.storedType); c.Path != nil {
+			inner.Where = append(inner.Where, c)
+		}
+	}
 	s.all, s.fetched, inner.Columns = f.project(req.Columns)
 	s.given = f.storedType
 	// Only Parquet has variants, and it gives just the columns that are asked for.

@@ -96,6 +96,27 @@ func (values Constants) planElements(p *plan, stored ...*record.Type) error {
 	return nil
 }
 
+// storedPath returns the stored names for a path of fields, or nil unless the values there are spelt as stored.
+func (p *plan) storedPath(path []string, stored *record.Type) (names []string) {
+	for _, name := range path {
+		i := slices.IndexFunc(p.children, func(child *plan) bool { return child.column.Name == name })
+		if i < 0 || stored.Kind != record.Struct || p.children[i].from == absent {
+			return nil
+		}
+		p = p.children[i]
+		field := stored.Fields[p.from]
+		isNamesake := func(other record.Field) bool { return other.Name.String() == field.Name.String() }
+		if slices.IndexFunc(stored.Fields, isNamesake) != p.from {
+			return nil
+		}
+		names, stored = append(names, field.Name.String()), field.Type
+	}
+	if stored.Kind != p.typ.Kind {
+		return nil
+	}
+	return names
+}
+
 // retype gives p a type of its own if that of a child is not the table's.
 func (p *plan) retype() {
 	if slices.ContainsFunc(p.children, func(child *plan) bool { return child.typ != child.column.Type }) {
