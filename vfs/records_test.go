@@ -244,6 +244,23 @@ func TestRecordCostsItsOwnBytes(t *testing.T) {
 	s.holds(tree{"f@cols=n@rows=20-50.jsonl": numbered("{\"n\":[%d]}\n", 20, 50)})
 }
 
+// TestRecordsOfParquetAreFetchedFewTimes has one page hold all the images, as pyarrow writes them.
+func TestRecordsOfParquetAreFetchedFewTimes(t *testing.T) {
+	const images, size = 300, 100_000
+	dir := t.TempDir()
+	formattest.Output(t, formattest.Python(t), "-c", `
+import sys, pyarrow, pyarrow.parquet
+images = [(b"%05d" % n) * 20_000 for n in range(1, 301)]
+pyarrow.parquet.write_table(pyarrow.table({"image": images}), sys.argv[1], compression="none")`, dir+"/f")
+	s := siteAt(t, dir, cache.New(256<<20, nil)).withTTL()
+	for n := 1; n <= images; n++ {
+		s.holds(tree{fmt.Sprintf("f.records/%d/image.txt", n): strings.Repeat(fmt.Sprintf("%05d", n), size/5)})
+	}
+	if fetched := s.Stats().FetchedBytes; fetched > 3*images*size+1<<20 {
+		t.Errorf("a file of %d bytes took %d", images*size, fetched)
+	}
+}
+
 func TestRecordsHaveManyReaders(t *testing.T) {
 	const parts, each, readers = 12, 700, 8
 	files := tree{}

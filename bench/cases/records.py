@@ -31,7 +31,9 @@ def random_record(s: Session) -> Iterator[str]:
         with s.tuskfs(cache=cache) as mount:
             agree.equal("the images", read(mount), [zlib.crc32(tables.image(n)) for n in numbers])
         took = s.cold(lambda: s.tuskfs(cache=cache), read)
-    yield bound(f"a random 100 KB image of {size(source)} of `.tfrecord`, indexed", took / len(numbers) * 1000, 2, " ms")
+    yield bound(
+        f"a random 100 KB image of {size(source)} of `.tfrecord`, indexed", took / len(numbers) * 1000, 2, " ms"
+    )
 
 
 def many_records(s: Session) -> Iterator[str]:

@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"slices"
+	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"tuskfs/cache"
 	"tuskfs/decoders/format"
@@ -19,11 +23,27 @@ import (
 	"tuskfs/vfs/view/splitindex"
 )
 
-// A source whose splits are not known is cut into batches of about batchBytes, with at most batchRows records.
 const (
+	// A source whose splits are not known is cut into batches of about batchBytes, with at most batchRows records.
 	batchBytes = 4 << 20
 	batchRows  = 4096
+	// maxStretch is how many times longer they can become.
+	maxStretch = 64
 )
+
+// A batchMemory bounds what the batches that are being decoded take together.
+type batchMemory struct {
+	setUp sync.Once
+	free  *semaphore.Weighted
+}
+
+// take waits for room. A batch that needs more than there is gets all of it.
+func (m *batchMemory) take(ctx context.Context, bytes int64) (giveBack func(), err error) {
+	const total = 96 << 20
+	m.setUp.Do(func() { m.free = semaphore.NewWeighted(total) })
+	bytes = min(bytes, total)
+	return func() { m.free.Release(bytes) }, m.free.Acquire(ctx, bytes)
+}
 
 // A packedPart gives single records of a source, as recordfiles packs them.
 type packedPart struct {
@@ -41,6 +61,8 @@ type batch struct {
 	rows name.Rows
 	// section is set if the batch is one. That is as quick to fetch again as to read from a disk.
 	section format.Cursor
+	// stretch is set if the batch does not follow the index.
+	stretch int64
 }
 
 func newPackedPart(p *part, at placing) *packedPart {
@@ -71,10 +93,11 @@ func (p *packedPart) batchOf(ctx context.Context, f *recordFile, row int64) (bat
 	return b, nil
 }
 
-// reopened returns some of the records, without reading the header or footer again.
+// reopened returns some of the records, without reading the header or footer again. They count their own Fetched.
 func (p *packedPart) reopened(f *recordFile, rows name.Rows) *records {
 	some := p.withRows(rows)
-	some.decoding.opened = f.stored
+	some.Source, some.decoding.opened = new(*p.Source), f.stored
+	some.Fetched = new(atomic.Int64)
 	return some.records()
 }
 
@@ -94,15 +117,33 @@ func (p *packedPart) storedBatch(f *recordFile, row int64) batch {
 	if !known {
 		rows := int64(batchRows)
 		if stated := f.Info().Rows; stated != nil {
-			rows = min(max(*stated/(p.Size/batchBytes+1), 1), rows)
+			rows = min(*stated/(p.Size/batchBytes+1)+1, rows)
 		}
-		return batch{rows: name.Rows{Skip: row - row%rows, Last: row - row%rows + rows}}
+		stretch := p.stretch()
+		rows *= stretch
+		return batch{rows: name.Rows{Skip: row - row%rows, Last: row - row%rows + rows}, stretch: stretch}
 	}
 	if section, ok := split.Sections.Holding(row - split.Row); ok {
 		first := split.Row + section.Row
-		return batch{name.Rows{Skip: first, Last: first + section.Rows}, section.Cursor}
+		return batch{rows: name.Rows{Skip: first, Last: first + section.Rows}, section: section.Cursor}
 	}
 	return batch{rows: name.Rows{Skip: split.Row, Last: split.Row + split.Rows}}
+}
+
+// stretch tells how many times longer than usual the source's batches are.
+func (p *packedPart) stretch() (times int64) {
+	stored, _ := p.entry(p.key.With("stretch")).Get()
+	_, _ = format.Cursor(stored).Take(&times) // There is none at first.
+	return max(times, 1)
+}
+
+// stretchTo makes batches about as long as what one had to fetch, as far as the cache can keep them. Otherwise
+// a Parquet page with a thousand images would be fetched again for every few of them.
+func (p *packedPart) stretchTo(fetched int64, class cache.Class) {
+	times := min(fetched, p.maker.Cache.Capacity(class)/4, maxStretch*batchBytes) / batchBytes
+	if times >= 4*p.stretch() {
+		p.entry(p.key.With("stretch")).Put(format.Cursor(nil).Append(1 << bits.Len64(uint64(times-1))))
+	}
 }
 
 // record returns a record that the source is known to have.
@@ -133,7 +174,16 @@ func (p *packedPart) record(ctx context.Context, row int64) ([]byte, error) {
 	return nil, cmp.Or(err, p.lost(row))
 }
 
-func (p *packedPart) decode(ctx context.Context, f *recordFile, b batch, w io.Writer) error {
+func (p *packedPart) decode(ctx context.Context, f *recordFile, b batch, k *pieceKeeper) error {
+	memory := int64(1 << 20)
+	if b.section == nil {
+		memory = f.scanMemory() + (1+b.stretch)*batchBytes
+	}
+	giveBack, err := p.maker.batchMemory.take(ctx, memory)
+	if err != nil {
+		return err
+	}
+	defer giveBack()
 	r := p.reopened(f, b.rows)
 	defer r.close()
 	r.unindexed = b.section != nil
@@ -141,13 +191,16 @@ func (p *packedPart) decode(ctx context.Context, f *recordFile, b batch, w io.Wr
 	for err == nil {
 		var split format.Split[io.Writer]
 		if split, err = scanner.Next(); err == nil {
-			err = split.Decode(w)
+			err = split.Decode(k)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return nil
+	if !errors.Is(err, io.EOF) {
+		return err
 	}
-	return err
+	if b.stretch > 0 {
+		p.stretchTo(r.Fetched.Load(), k.class)
+	}
+	return nil
 }
 
 // A pieceKeeper caches each write of a batch's records as a piece, and picks out one record.

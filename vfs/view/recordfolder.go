@@ -199,7 +199,7 @@ func (f *RecordFolder) countPart(ctx context.Context, i int, limit int64) (int64
 	}
 	r := p.records()
 	defer r.close()
-	count, err := r.count(ctx, limit)
+	count, err := r.countPast(ctx, limit)
 	return count, p.explain(err, false)
 }
 

@@ -70,7 +70,7 @@ func (r *records) input(ctx context.Context) format.Source {
 	if r.unpacked != nil {
 		return contentInput{ctx, r.unpacked}
 	}
-	if rows := r.options.Rows; rows.Last-rows.Skip <= fewRows && r.needsSurvey() && r.filter == nil {
+	if rows := r.options.Rows; rows.Last-rows.Skip <= fewRows && r.needsSurvey() && r.filter == nil && !r.unindexed {
 		return r.RereadInput(ctx)
 	}
 	return r.Input(ctx)
@@ -178,26 +178,38 @@ func (r *records) index(f *recordFile) splitindex.Index {
 
 // count returns how many records the source has, or limit if there are more. Only a filter decodes any.
 func (r *records) count(ctx context.Context, limit int64) (int64, error) {
+	count, err := r.countPast(ctx, limit)
+	return min(count, limit), err
+}
+
+// countPast is count, but gives as many records past limit as it happens to know of.
+func (r *records) countPast(ctx context.Context, limit int64) (int64, error) {
 	f, err := r.open(ctx)
 	if err != nil {
 		return 0, err
 	}
 	if r.filter != nil {
-		return r.countKept(ctx, f, limit)
+		_, err := r.countKept(ctx, f, limit)
+		_, count := r.filter.kept.Known()
+		return count, err
 	}
 	if rows := f.Info().Rows; rows != nil && !r.options.Salvage && r.options.Split == nil {
-		return min(*rows, limit), nil
+		return *rows, nil
 	}
 	index := r.index(f)
 	count := index.Rows()
 	if index.Complete || count >= limit {
-		return min(count, limit), nil
+		return count, nil
 	}
+	ctx, endPass := r.maker.Scheduler.StartPass(ctx)
+	defer endPass()
 	err = panics.Guard(func() error {
 		next, err := r.scan(ctx, f, index.CursorBefore(count))
 		for err == nil && count < limit {
 			var split recordSplit
-			split, err = next()
+			if err = lazy.Pace(ctx); err == nil {
+				split, err = next()
+			}
 			count = max(count, split.Row+split.Rows)
 		}
 		return err
@@ -205,5 +217,5 @@ func (r *records) count(ctx context.Context, limit int64) (int64, error) {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return min(count, limit), err
+	return count, err
 }

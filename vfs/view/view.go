@@ -46,6 +46,7 @@ type Maker struct {
 
 	// discarded maps the key of each view whose index has proved wrong to the key that replaces it.
 	discarded       sync.Map
+	batchMemory     batchMemory
 	openParts       openParts
 	knownAttributes recent.Table[attributesOf, attributes]
 }
