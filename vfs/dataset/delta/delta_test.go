@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -55,7 +56,7 @@ func TestLogsWrittenByHand(t *testing.T) {
 	const two = "{\"n\":0}\n{\"n\":1}\n"
 	var undeleted string
 	for n := range 30 {
-		if !strings.Contains(" 3 4 7 11 18 29 ", fmt.Sprint(" ", n, " ")) {
+		if !slices.Contains([]int{3, 4, 7, 11, 18, 29}, n) {
 			undeleted += fmt.Sprintf("{\"n\":%d}\n", n)
 		}
 	}
