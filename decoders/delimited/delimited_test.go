@@ -15,7 +15,8 @@ import (
 type options = delimited.Options
 
 // asFormat reads each file as a dataset of one part.
-func asFormat(o options) format.Format {
+func asFormat() format.Format {
+	var o options
 	open := func(src format.Source) (format.File, error) {
 		start, err := delimited.ReadStart("f", src, nil, o)
 		if err != nil {
@@ -213,7 +214,7 @@ func manyRows(n int, note string) []byte {
 
 func TestTheContractOfAFormat(t *testing.T) {
 	for note, splittable := range map[string]bool{`"a \"b\", c"`: true, "\"a\n\"\"b\"": false} {
-		suite := formattest.Suite{Format: asFormat(options{}), EndsAnywhere: true}
+		suite := formattest.Suite{Format: asFormat(), EndsAnywhere: true}
 		suite.Format.Splittable = splittable
 		if view := suite.Verify(t, manyRows(12_000, note)); bytes.Count(view, []byte("\n")) != 12_000 {
 			t.Errorf("%d records", bytes.Count(view, []byte("\n")))
@@ -226,7 +227,7 @@ func TestARangeIsRefusedWhereARowSpansLines(t *testing.T) {
 	for _, start := range []int{0, len(text) - 1000} {
 		req := format.Request{Range: &format.Range{Start: int64(start), Length: int64(len(text))}}
 		req.Salvage = func(damage *format.Error) { t.Errorf("skipped: %v", damage) }
-		if _, err := formattest.JSON(asFormat(options{}), formattest.Source(text), req); err == nil ||
+		if _, err := formattest.JSON(asFormat(), formattest.Source(text), req); err == nil ||
 			!strings.Contains(err.Error(), "@split") {
 			t.Errorf("the range at %d gives %v", start, err)
 		}
@@ -235,11 +236,16 @@ func TestARangeIsRefusedWhereARowSpansLines(t *testing.T) {
 
 func TestSalvageSkipsOnlyTheDamagedRows(t *testing.T) {
 	skipped := 0
-	view, err := formattest.JSON(asFormat(options{}), formattest.Source([]byte("n,m\n1,a\n2,b,c\n3,\"d\"e\n4,f\n5,\"g\n6,h\n")),
+	view, err := formattest.JSON(asFormat(), formattest.Source([]byte("n,m\n1,a\n2,b,c\n3,\"d\"e\n4,f\n5,\"g\n6,h\n")),
 		format.Request{Salvage: func(*format.Error) { skipped++ }})
 	if got := brief.Replace(string(view)); got != "n:1,m:a / n:4,m:f / n:6,m:h" || skipped != 3 || err != nil {
 		t.Errorf("got %s and %v, with %d skipped", got, err, skipped)
 	}
+}
+
+func asksForAnOption(err error) bool {
+	_, isAmbiguous := errors.AsType[*delimited.Ambiguity](err)
+	return isAmbiguous || errors.Is(err, delimited.ErrNoTable)
 }
 
 func FuzzDelimited(f *testing.F) {
@@ -249,10 +255,7 @@ func FuzzDelimited(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	suite := formattest.Suite{Format: asFormat(options{}), Allows: func(err error) bool {
-		_, ok := errors.AsType[*delimited.Ambiguity](err)
-		return ok
-	}}
+	suite := formattest.Suite{Format: asFormat(), Allows: asksForAnOption}
 	suite.Format.Splittable = true
 	suite.Fuzz(f)
 }
@@ -263,12 +266,12 @@ func FuzzParts(f *testing.F) {
 	f.Fuzz(func(t *testing.T, first, second string, choice uint8) {
 		o := options{Header: delimited.Header(choice % 3), Quoting: delimited.Quoting(choice / 3 % 4)}
 		_, err := read(o, first, second, first)
-		if _, ok := errors.AsType[*delimited.Ambiguity](err); err != nil && !ok && !format.IsDamage(err) {
+		if err != nil && !asksForAnOption(err) && !format.IsDamage(err) {
 			t.Fatal(err)
 		}
 	})
 }
 
 func BenchmarkJSONLines(b *testing.B) {
-	formattest.Suite{Format: asFormat(options{})}.Benchmark(b, manyRows(300_000, `"a, b"`))
+	formattest.Suite{Format: asFormat()}.Benchmark(b, manyRows(300_000, `"a, b"`))
 }

@@ -119,7 +119,8 @@ func (d dialect) closingQuote(text []byte, opening int) (at int, doubled bool) {
 		if at += indexNear(text[at:], '"'); at == len(text) {
 			return -1, doubled
 		}
-		if d.quoting == Backslash {
+		switch {
+		case d.quoting == Backslash:
 			before := at - 1
 			for text[before] == '\\' {
 				before--
@@ -127,9 +128,9 @@ func (d dialect) closingQuote(text []byte, opening int) (at int, doubled bool) {
 			if (at-before)%2 == 1 {
 				return at, false
 			}
-		} else if at+1 < len(text) && text[at+1] == '"' {
+		case at+1 < len(text) && text[at+1] == '"':
 			at, doubled = at+1, true
-		} else {
+		default:
 			return at, doubled
 		}
 	}

@@ -246,7 +246,8 @@ func (d dialect) guess(text []byte) (dialect, extent) {
 
 // countPadding counts the separators that a space follows, and tells whether all that could be padded are.
 func (d dialect) countPadding(row []byte) (spaces int, all bool) {
-	for rest, more := row, true; ; {
+	for rest := row; ; {
+		var more bool
 		if _, rest, more = d.cut(rest); !more {
 			return spaces, true
 		}

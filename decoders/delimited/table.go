@@ -59,7 +59,7 @@ func (t *Table) Add(s *Start) (enough bool) {
 	if len(s.readings) > 1 && len(t.unclear) < SampledParts {
 		t.unclear = append(t.unclear, s)
 	}
-	waiting := append(t.unclear, s)
+	waiting := t.unclear
 	if len(s.readings) == 1 {
 		t.learn(s.readings[0])
 		if job := s.sparkJob(); job != "" {
@@ -67,7 +67,7 @@ func (t *Table) Add(s *Start) (enough bool) {
 		}
 	}
 	t.unclear = nil
-	for _, s := range waiting[:len(waiting)-1] {
+	for _, s := range waiting {
 		if r, err := t.reading(s); err == nil {
 			t.learn(r)
 		} else {
