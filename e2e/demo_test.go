@@ -26,6 +26,7 @@ func checkTour(t *testing.T, output string) {
 		`part-00000.avro.jsonl:{"time":"2024-01-30T09:07:00Z","action":"view","city":"北京"}`,
 		`part-00000.orc.jsonl:{"city":"北京","opened":2011,"sells":["books","tea"]}`,
 		"part-00000.gz.txt:09:05 GET /shops/北京 200",
+		"item,code,left\ntea,007,12\nbooks,010,40\nitem,code,left\n", "events/all-parts.parquet",
 		"id,city,amount,dt\n1,Oslo,83.78,2024-01-30\n")
 }
 

@@ -1,4 +1,4 @@
-"""Remakes the synthetic datasets of `tuskfs demo` with TensorFlow, Spark, Hadoop and fastavro.
+"""Remakes the synthetic datasets of `tuskfs demo` with TensorFlow, Spark, Hadoop, fastavro and delta-rs.
 
 usage: python scripts/demo_data.py     (with the packages of requirements.txt, and Java)
 """
@@ -14,7 +14,9 @@ import sys
 from pathlib import Path
 
 import fastavro
+import pyarrow as pa
 import tensorflow as tf
+from deltalake import DeltaTable, write_deltalake
 from PIL import Image, ImageDraw
 from pyspark.sql import SparkSession
 
@@ -84,6 +86,13 @@ def write_with_spark(spark: SparkSession, rng: random.Random) -> None:
     )
 
 
+def write_stock() -> None:
+    """A Delta table whose second version has lost a row."""
+    items = {"item": ["tea", "books", "maps"], "code": ["007", "010", "NA"], "left": [12, 40, 0]}
+    write_deltalake(DATA / "stock", pa.table(items))
+    DeltaTable(DATA / "stock").delete("item = 'maps'")
+
+
 def tidy() -> None:
     """Removes local checksum files, and the job's id from names."""
     for file in list(DATA.rglob("*")):
@@ -104,6 +113,7 @@ def main() -> None:
     with SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").getOrCreate() as spark:
         write_with_spark(spark, rng)
     tidy()
+    write_stock()
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import filters, first, folders, formats, growth, lakes, load, logs, memory, raw, records, writes
+from . import filters, first, folders, formats, frames, growth, lakes, load, logs, memory, raw, records, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -20,6 +20,9 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "from-csv": formats.from_csv,
     "txt": formats.txt,
     "yarn": logs.yarn,
+    "typed-tfrecord": frames.tfrecord,
+    "typed-avro": frames.avro,
+    "typed-orc": frames.orc,
     "first-line": first.first_lines,
     "tail": first.tail,
     "pandas": folders.read_parquet,

@@ -49,10 +49,8 @@ func (t *typedView) settle(ctx context.Context) (lazy.Content, error) {
 		}
 		return t.assemble(ctx, l, ends)
 	}
-	if t.folder != nil {
-		if err := t.folder.checkKeys(ctx); err != nil {
-			return nil, err
-		}
+	if err := t.checkKeys(ctx); err != nil {
+		return nil, err
 	}
 	if t.canGuess() {
 		content, err := t.layOut(ctx, t.guess)
@@ -62,6 +60,17 @@ func (t *typedView) settle(ctx context.Context) (lazy.Content, error) {
 		}
 	}
 	return t.layOut(ctx, t.survey)
+}
+
+func (t *typedView) checkKeys(ctx context.Context) error {
+	if t.folder != nil {
+		return t.folder.checkKeys(ctx)
+	}
+	p, _, err := t.selectPart(ctx, 0)
+	if err != nil {
+		return err
+	}
+	return p.checkKeys(ctx)
 }
 
 // canGuess tells whether each record that would change the layout is sure not to fit it. That is not so for a list of

@@ -75,7 +75,9 @@ def same(t, got, want):
         return (
             len(got) == len(want)
             and all(same(t.item_type, ours[1], theirs[1]) for ours, theirs in zip(got, want))
-            and all(same(t.key_type, ours, theirs) for ours, theirs in zip([k for k, _ in got if k not in ("", b"")], keys))
+            and all(
+                same(t.key_type, ours, theirs) for ours, theirs in zip([k for k, _ in got if k not in ("", b"")], keys)
+            )
         )
     if types.is_list(t):
         return len(got) == len(want) and all(same(t.value_type, *pair) for pair in zip(got, want))
@@ -104,7 +106,9 @@ def check_values(table, lines):
         got = {name: column[number] for name, column in zip(table.column_names, columns)}
         if table.column_names == ["value"] and not (isinstance(want, Pairs) and [k for k, _ in want] == ["value"]):
             want = Pairs([("value", want)])
-        assert same_struct(row, got, Pairs() if want is None and "member0" not in got else want), f"row {number}: {got!r:.600}, want {want!r:.600}, as {row}"
+        assert same_struct(row, got, Pairs() if want is None and "member0" not in got else want), (
+            f"row {number}: {got!r:.600}, want {want!r:.600}, as {row}"
+        )
 
 
 def same_type(ours, theirs, extension):
@@ -117,7 +121,9 @@ def same_type(ours, theirs, extension):
         pairs = zip(ours, theirs, strict=True)
         return all(same_type(a.type, b.type, extension) for a, b in pairs)
     if types.is_map(theirs) and types.is_map(ours):
-        return same_type(ours.key_type, theirs.key_type, extension) and same_type(ours.item_type, theirs.item_type, extension)
+        return same_type(ours.key_type, theirs.key_type, extension) and same_type(
+            ours.item_type, theirs.item_type, extension
+        )
     if types.is_nested(theirs) and hasattr(theirs, "value_type") and types.is_list(ours):
         return same_type(ours.value_type, theirs.value_type, extension)
     if types.is_timestamp(theirs) and types.is_timestamp(ours):
@@ -125,7 +131,9 @@ def same_type(ours, theirs, extension):
         unitless = theirs.unit == "ns" and ours.unit in ("us", "ns")
         return (unitless or ours.unit == theirs.unit) and (bool(ours.tz) == bool(theirs.tz) or unitless and ours.tz)
     if types.is_decimal(theirs) and types.is_decimal(ours):
-        return (ours.precision, ours.scale) == (theirs.precision, theirs.scale)
+        # Hive 0.11 declared no precision: ORC's Java reader takes (38, 10), and pyarrow (38, 6).
+        pair = (ours.precision, ours.scale), (theirs.precision, theirs.scale)
+        return pair[0] == pair[1] or pair == ((38, 10), (38, 6))
     if types.is_fixed_size_binary(theirs) or types.is_large_binary(theirs):
         return types.is_binary(ours)
     if types.is_string(theirs) or types.is_large_string(theirs):
@@ -137,7 +145,9 @@ def stored_schema(name):
     try:
         with open(name, "rb") as file:
             magic = file.read(4)
-        return pq.read_schema(name) if magic == b"PAR1" else pa.orc.ORCFile(name).schema if magic[:3] == b"ORC" else None
+        return (
+            pq.read_schema(name) if magic == b"PAR1" else pa.orc.ORCFile(name).schema if magic[:3] == b"ORC" else None
+        )
     except (OSError, pa.ArrowException):  # a folder, or a file that pyarrow cannot read
         return None
 

@@ -28,10 +28,17 @@ func Unpack(dir string) error {
 // tour is a shell script that shows each of its commands before it runs it.
 const tour = `
 show() { printf '\n# %s\n$ %s\n' "$1" "$2" && eval "$2"; }
-show 'The files as TensorFlow, Spark, Hadoop and Avro wrote them.' 'ls -d */part-* orders/*/part-*'
+show 'The files as TensorFlow, Spark, Hadoop, Avro and Delta Lake wrote them.' 'ls -d */part-* orders/*/part-*'
 show 'Add .jsonl to a name to read its records.' 'head -n 3 train/part-00000.tfrecord.jsonl'
 show 'A whole partitioned folder as one table.' 'head -n 4 orders/all-parts.csv'
+show 'A Delta table, as it is now and as it first was.' 'cat stock/all-parts.csv stock/all-parts@version=0.csv'
 show 'Search every format at once.' 'grep -r 北京 .views'
+typed='Add .parquet or .arrow to load any of them with its types.'
+load='import pandas; print(pandas.read_parquet("events/all-parts.parquet").dtypes)'
+if python3 -c 'import pandas, pyarrow' 2>/dev/null
+then show "$typed" "python3 -c '$load'"
+else printf '\n# %s With pandas and pyarrow installed:\n# %s\n' "$typed" "python3 -c '$load'"
+fi
 `
 
 const nextSteps = `
