@@ -27,8 +27,9 @@ type Column struct {
 	// Children holds a Struct's fields, a List's elements, or a Map's keys and values.
 	Children []*Column
 
-	kind   record.Kind
-	name   string
+	kind record.Kind
+	// name is the Name that the field was last given under.
+	name   *record.Name
 	parent *Column
 	// byName finds a Struct's fields.
 	byName map[string]int
@@ -51,8 +52,8 @@ func newColumn(t *record.Type, parent *Column) *Column {
 		c.byName = make(map[string]int, len(t.Fields))
 		for i, field := range t.Fields {
 			child := newColumn(field.Type, c)
-			child.name = field.Name.String()
-			c.Children, c.byName[child.name] = append(c.Children, child), i
+			child.name = field.Name
+			c.Children, c.byName[field.Name.String()] = append(c.Children, child), i
 		}
 	}
 	return c

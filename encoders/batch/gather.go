@@ -132,7 +132,7 @@ func (b *builder) addConstants(n int) {
 }
 
 func (b *builder) EndRecord() error {
-	if b.err != nil {
+	if b.err != nil || !b.admit(0) {
 		return b.err
 	}
 	b.rows, b.limit = b.root.Len, b.size+b.maxRecord

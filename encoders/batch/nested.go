@@ -55,18 +55,25 @@ func (b *builder) BeginStruct() {
 
 func (b *builder) Field(name *record.Name) {
 	c := b.in
-	i := c.next
-	if i >= len(c.Children) || c.Children[i].name != name.String() {
-		var known bool
-		if i, known = c.byName[name.String()]; !known {
-			b.misfit()
+	if i := c.next; uint(i) < uint(len(c.Children)) {
+		if field := c.Children[i]; field.name == name && field.Len == c.Len {
+			b.at, c.next, c.filled = field, i+1, c.filled+1
 			return
 		}
 	}
-	if b.at = c.Children[i]; b.at.Len != c.Len { // The struct has had this field already.
+	b.findField(name)
+}
+
+// findField is Field for one that is out of order, or whose Name is new.
+func (b *builder) findField(name *record.Name) {
+	c := b.in
+	i, known := c.byName[name.String()]
+	if !known || c.Children[i].Len != c.Len { // The struct may have had this field already.
 		b.misfit()
+		return
 	}
-	c.next, c.filled = i+1, c.filled+1
+	b.at, c.next, c.filled = c.Children[i], i+1, c.filled+1
+	b.at.name = name
 }
 
 func (b *builder) EndStruct() {

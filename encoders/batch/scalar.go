@@ -3,6 +3,7 @@ package batch
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
 	"tuskfs/decoders/record"
@@ -11,11 +12,16 @@ import (
 
 // addWord adds a value that the low bytes of word hold.
 func (b *builder) addWord(c *Column, word uint64) {
-	if b.admit(c.Width) {
-		end := len(c.Data) + c.Width
-		c.Data = binary.LittleEndian.AppendUint64(c.Data, word)[:end]
-		c.Len++
+	start := len(c.Data)
+	if b.size += c.Width; cap(c.Data)-start < 8 {
+		if !b.admit(0) { // Checking only here bounds the memory as well.
+			return
+		}
+		c.Data = slices.Grow(c.Data, max(start/2, 64))
 	}
+	binary.LittleEndian.PutUint64(c.Data[start:start+8], word)
+	c.Data = c.Data[:start+c.Width]
+	c.Len++
 }
 
 // addValues adds values that are already laid out as those of c.

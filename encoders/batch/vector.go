@@ -93,6 +93,12 @@ func (c *copier) copyValues(n int) {
 		c.addValues(to, arrow.GetBytes(from.Float64s[start:end]))
 	case to.Width == 8 && hasSameWords(from.Type, to.Type):
 		c.addValues(to, arrow.GetBytes(from.Ints[start:end]))
+	case kind == record.Bool:
+		narrow[int8](c, from.Ints[start:end])
+	case to.Width == 4 && (kind == record.Int || kind == record.Date):
+		narrow[int32](c, from.Ints[start:end])
+	case kind == record.Timestamp && len(from.Nanos) > 0 && from.Type.UTC == to.Type.UTC:
+		c.copyUnitless(from.Ints[start:end], from.Nanos[start:end])
 	default:
 		c.convert(start, end)
 	}
@@ -102,6 +108,37 @@ func (c *copier) copyValues(n int) {
 func hasSameWords(a, b *record.Type) bool {
 	return a.Kind == record.Int || a.Kind == record.Uint ||
 		a.Kind == record.Timestamp && a.PerSecond == b.PerSecond && a.UTC == b.UTC
+}
+
+// roomFor adds n values to the column, and returns them to be filled. It returns none if the record is too long.
+func roomFor[T int8 | int32 | int64](c *copier, n int) []T {
+	if !c.admit(n * c.to.Width) {
+		return nil
+	}
+	c.to.Len += n
+	return arrow.GetData[T](c.to.extend(n * c.to.Width))
+}
+
+func narrow[T int8 | int32](c *copier, values []int64) {
+	var lost int64
+	out := roomFor[T](c, len(values))
+	for i, v := range values[:len(out)] {
+		out[i], lost = T(v), lost|(int64(T(v))^v)
+	}
+	if lost != 0 {
+		c.misfit()
+	}
+}
+
+func (c *copier) copyUnitless(seconds []int64, nanos []uint32) {
+	out, perSecond := roomFor[int64](c, len(seconds)), c.to.Type.PerSecond
+	for i := range out {
+		fraction, exact := inUnits(int64(nanos[i]), perSecond)
+		units, inRange := record.Units(seconds[i], fraction, perSecond)
+		if out[i] = units; !exact || !inRange {
+			c.misfit()
+		}
+	}
 }
 
 // convert copies values one by one.
@@ -185,7 +222,7 @@ func (c *copier) matchFields() {
 	c.children, c.missing = make([]copier, 0, len(c.from.Children)), slices.Clone(c.to.Children)
 	if c.to == c.root {
 		for _, constant := range c.constants {
-			c.missing[c.to.byName[constant.column.name]] = nil
+			c.missing[c.to.byName[constant.column.name.String()]] = nil
 		}
 	}
 	for f, field := range c.from.Type.Fields {
