@@ -4,10 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
-
-	"tuskfs/decoders/formattest"
 )
 
 // A Folder is the Editor of a local folder.
@@ -54,6 +53,10 @@ func (d Folder) Chmod(t testing.TB, path string, mode fs.FileMode) {
 
 // SetACL implements Editor.
 func (d Folder) SetACL(t testing.TB, path, entries string) {
-	formattest.NeedPrograms(t, "setfacl")
-	formattest.Output(t, "setfacl", "--set", entries, string(d)+path)
+	output, err := exec.Command("setfacl", "--set", entries, string(d)+path).CombinedOutput()
+	if errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") == "" {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatalf("setfacl: %v\n%s", err, output)
+	}
 }
