@@ -94,9 +94,12 @@ func (c *copier) copyValues(n int) {
 	case to.Width == 8 && hasSameWords(from.Type, to.Type):
 		c.addValues(to, arrow.GetBytes(from.Ints[start:end]))
 	case kind == record.Bool:
-		narrow[int8](c, from.Ints[start:end])
+		out := roomFor[int8](c, n)
+		for i := range out {
+			out[i] = int8(min(uint64(from.Ints[start+i]), 1))
+		}
 	case to.Width == 4 && (kind == record.Int || kind == record.Date):
-		narrow[int32](c, from.Ints[start:end])
+		c.copyInt32s(from.Ints[start:end])
 	case kind == record.Timestamp && len(from.Nanos) > 0 && from.Type.UTC == to.Type.UTC:
 		c.copyUnitless(from.Ints[start:end], from.Nanos[start:end])
 	default:
@@ -119,11 +122,11 @@ func roomFor[T int8 | int32 | int64](c *copier, n int) []T {
 	return arrow.GetData[T](c.to.extend(n * c.to.Width))
 }
 
-func narrow[T int8 | int32](c *copier, values []int64) {
+func (c *copier) copyInt32s(values []int64) {
 	var lost int64
-	out := roomFor[T](c, len(values))
+	out := roomFor[int32](c, len(values))
 	for i, v := range values[:len(out)] {
-		out[i], lost = T(v), lost|(int64(T(v))^v)
+		out[i], lost = int32(v), lost|(int64(int32(v))^v)
 	}
 	if lost != 0 {
 		c.misfit()
