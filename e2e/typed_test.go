@@ -14,6 +14,7 @@ import (
 
 	"tuskfs/decoders/formattest"
 	"tuskfs/e2e/cluster"
+	"tuskfs/vfs/dataset/tabletest"
 )
 
 // typedScript runs one of the scripts in testdata/typed.
@@ -40,6 +41,20 @@ func TestTypedCorpus(t *testing.T) {
 		}
 	}
 	same(t, "the differences", typedScript(t, d.Dir, "agree.py", names...), "")
+}
+
+// TestTypedDatasets does the same for tables, text and logs, whose .jsonl TestDatasetCases checks.
+func TestTypedDatasets(t *testing.T) {
+	t.Parallel()
+	dir := tabletest.Unpack(t, "e2e/testdata/cases.tar.zst")
+	var names []string
+	for _, c := range tabletest.Cases(t, dir) {
+		if name, ok := strings.CutSuffix(c.View, ".jsonl"); ok && c.Check != "error" {
+			names = append(names, name)
+		}
+	}
+	same(t, "some cases", len(names) > 10, true)
+	same(t, "the differences", typedScript(t, mountLocal(t, dir).Dir, "agree.py", names...), "")
 }
 
 // TestTypedRandomSchemas has pyarrow, pandas, polars and DuckDB load views that nothing has sized, on a writable mount.

@@ -157,13 +157,15 @@ func (s *sieve) EndRecord() error {
 		return nil
 	}
 	s.tally.Kept = append(s.tally.Kept, s.tally.Seen-1)
-	s.give(s.kept, recordValue)
+	s.out, s.bareUnions = s.kept, false
+	s.replay(asStored, recordValue)
 	s.reset(s.bare)
 	return s.kept.EndRecord()
 }
 
+// give shows value i to a test. That sees unions as they are stored, so that every output has the same records.
 func (s *sieve) give(to record.Sink, i int32) {
-	s.out = to
+	s.out, s.bareUnions = to, true
 	s.replay(asStored, i)
 }
 
@@ -189,13 +191,14 @@ func (s *sieve) keepsRecord() bool {
 // fieldFor is the function of that name for the record on the tape.
 func (s *sieve) fieldFor(key string) (field int32, rest string) {
 	field, rest = absentValue, key+"."
-	if s.values[recordValue].kind != record.Struct {
+	row := s.withoutBranch(recordValue)
+	if s.values[row].kind != record.Struct {
 		if below, ok := where.Below(key, bareName); ok {
-			return recordValue, below
+			return row, below
 		}
 		return field, rest
 	}
-	for child := range s.children(recordValue) {
+	for child := range s.children(row) {
 		if below, ok := where.Below(key, s.nameOf(child)); ok && len(below) < len(rest) {
 			field, rest = child, below
 		}

@@ -37,10 +37,22 @@ func (s *selector) replay(p *plan, i int32) {
 	case record.Map:
 		s.replayMap(p.element(), i)
 	case record.Struct:
-		s.replayStruct(p, i)
+		if s.bareUnions && s.withoutBranch(i) != i {
+			s.replay(p, s.withoutBranch(i))
+		} else {
+			s.replayStruct(p, i)
+		}
 	default:
 		s.out.Logical(s.logicalAt(v))
 	}
+}
+
+// withoutBranch returns the position of a union's value if value i shows that union as a struct, and otherwise i.
+func (t *tape) withoutBranch(i int32) int32 {
+	for t.values[i].kind == record.Struct && t.after(i) > i+1 && t.names[t.values[i+1].name].Branch {
+		i++
+	}
+	return i
 }
 
 func (s *selector) replayList(elem *plan, i int32) {

@@ -78,6 +78,8 @@ type selector struct {
 
 	partitions []partition
 	bare       *record.Name
+	// bareUnions gives out a union's bare value where the record has a struct for it.
+	bareUnions bool
 	// selected counts the records that have been passed on.
 	selected int
 	// renamed holds the new names of the fields that yield theirs to a partition column.

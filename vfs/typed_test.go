@@ -2,6 +2,7 @@ package vfs_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"testing"
@@ -81,6 +82,24 @@ func TestTypedViewsTakeEveryOption(t *testing.T) {
 	s.fails("d/all-parts@cols=town.arrow", "", `no column "town"`)
 	s.fails("d/all-parts@where=town=1.arrow", "", `"town"`)
 	s.fails("d/k=z/c@where=town=1.parquet", "", `"town"`)
+}
+
+func TestAUnionIsAStructThatFiltersSeeThrough(t *testing.T) {
+	// An Avro file of the records 7, "7", "x" and null, each with the one field u.
+	const schema = `{"type":"record","name":"r","fields":[{"name":"u","type":["null","int","string"]}]}`
+	sync := strings.Repeat("s", 16)
+	s := newSite(t, tree{"f": "Obj\x01\x02\x16avro.schema" + string(binary.AppendVarint(nil, int64(len(schema)))) + schema +
+		"\x00" + sync + "\x08\x12\x02\x0e\x04\x027\x04\x02x\x00" + sync})
+	const sevens = `{"u":{"member0":7,"member1":null}}` + "\n" + `{"u":{"member0":null,"member1":"7"}}` + "\n"
+	for stem, want := range map[string]string{
+		"f":           sevens + `{"u":{"member0":null,"member1":"x"}}` + "\n" + `{"u":null}` + "\n",
+		"f@where=u=7": sevens,
+	} {
+		if _, rows := s.typed(stem); rows != want {
+			t.Errorf("%s:\n got %s\nwant %s", stem, rows, want)
+		}
+	}
+	s.fails("f@where=u.member0=7.arrow", "", "no column")
 }
 
 func TestAFooterIsReadAgainWithoutItsParts(t *testing.T) {

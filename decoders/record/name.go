@@ -6,6 +6,8 @@ import "sync/atomic"
 // Two Names may have the same text.
 type Name struct {
 	text string
+	// Branch marks the made-up name of a union's branch, where the union is shown as a struct.
+	Branch bool
 	// Key is where the text encoders keep the escaped name. Nothing else may use it.
 	Key atomic.Pointer[string]
 }

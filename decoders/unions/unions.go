@@ -79,6 +79,7 @@ func (c *converter) convert(t *record.Type) *record.Type {
 		if t.Kind == record.Union {
 			if i == len(c.names) {
 				c.names = append(c.names, record.NewName("member"+strconv.Itoa(i)))
+				c.names[i].Branch = true
 			}
 			made.Kind, field.Name = record.Struct, c.names[i]
 		}

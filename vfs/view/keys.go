@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"tuskfs/decoders/format"
+	"tuskfs/encoders/jsonl"
 	"tuskfs/selection"
 	"tuskfs/selection/shape"
 	"tuskfs/vfs/inorder"
@@ -37,6 +38,9 @@ func (c keyCheck) verdict(survey *shape.Survey, surveyErr error) error {
 
 func (c keyCheck) survey(ctx context.Context, p *part) (*shape.Survey, error) {
 	whole := p.withRows(name.AllRows())
+	if p.showsUnionsAsStructs() { // Keys name the fields as they are stored.
+		whole.output = &output{Output: p.output.Output, encoder: jsonl.Output}
+	}
 	o := &whole.options
 	o.Where, o.Grep, o.Cols, o.Drop, o.Split = nil, nil, nil, nil, nil
 	r := whole.records()

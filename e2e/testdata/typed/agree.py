@@ -111,21 +111,25 @@ def check_values(table, lines):
         )
 
 
-def same_type(ours, theirs, extension):
+def is_packed_variant(t):
+    return types.is_struct(t) and {"metadata", "value"} <= set(t.names)
+
+
+def same_type(ours, theirs):
     """Allows the differences that docs/formats.md lists."""
     if isinstance(theirs, pa.BaseExtensionType) and theirs != pa.uuid():
-        return theirs.extension_name.endswith("variant") or same_type(ours, theirs.storage_type, extension)
+        return theirs.extension_name.endswith("variant") or same_type(ours, theirs.storage_type)
+    if is_packed_variant(theirs) and not is_packed_variant(ours):
+        return True
     if types.is_dictionary(theirs):
-        return same_type(ours, theirs.value_type, extension)
+        return same_type(ours, theirs.value_type)
     if types.is_union(theirs) or types.is_struct(theirs) and theirs.num_fields and types.is_struct(ours):
         pairs = zip(ours, theirs, strict=True)
-        return all(same_type(a.type, b.type, extension) for a, b in pairs)
+        return all(same_type(a.type, b.type) for a, b in pairs)
     if types.is_map(theirs) and types.is_map(ours):
-        return same_type(ours.key_type, theirs.key_type, extension) and same_type(
-            ours.item_type, theirs.item_type, extension
-        )
+        return same_type(ours.key_type, theirs.key_type) and same_type(ours.item_type, theirs.item_type)
     if types.is_nested(theirs) and hasattr(theirs, "value_type") and types.is_list(ours):
-        return same_type(ours.value_type, theirs.value_type, extension)
+        return same_type(ours.value_type, theirs.value_type)
     if types.is_timestamp(theirs) and types.is_timestamp(ours):
         # pyarrow gives INT96 no zone, and nanoseconds even where they overflow.
         unitless = theirs.unit == "ns" and ours.unit in ("us", "ns")
@@ -141,7 +145,13 @@ def same_type(ours, theirs, extension):
     return ours == {pa.float16(): pa.float32()}.get(theirs, theirs)
 
 
+# Files whose types pyarrow gets wrong: nanoseconds that overflow an int64, and Spark's TIMESTAMP_NTZ as an integer.
+MISREAD = re.compile(r"java-zone-|timestamp-ntz")
+
+
 def stored_schema(name):
+    if MISREAD.search(name):
+        return None
     try:
         with open(name, "rb") as file:
             magic = file.read(4)
@@ -156,13 +166,10 @@ def check(name):
     with open(name + ".jsonl", "rb") as file:
         lines = [parse(line) for line in file]
     stored = stored_schema(name)
-    for extension, table in (
-        (".arrow", pa.ipc.open_file(name + ".arrow").read_all()),
-        (".parquet", pq.ParquetFile(name + ".parquet").read()),
-    ):
+    for table in pa.ipc.open_file(name + ".arrow").read_all(), pq.ParquetFile(name + ".parquet").read():
         check_values(table, lines)
         for ours, theirs in zip(table.schema, stored or []):
-            if not same_type(ours.type, theirs.type, extension):
+            if not same_type(ours.type, theirs.type):
                 print(f"type\t{name}\t{ours.name}\t{ours.type}\t{theirs.type}")
 
 
