@@ -29,7 +29,7 @@ linters:
         mount:
           files: ["${config-path}/mount/**", "!$test"]
           list-mode: lax
-          allow: [tuskfs/vfs, tuskfs/store, tuskfs/internal]
+          allow: [tuskfs/mount/session, tuskfs/vfs, tuskfs/store, tuskfs/internal]
           deny: &down [{ pkg: tuskfs/, desc: imports point down the table in docs/architecture.md }]
         vfs:
           files: ["${config-path}/vfs/*.go", "!$test"]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,17 +14,26 @@ import (
 	"time"
 
 	"github.com/hanwen/go-fuse/v2/fuse"
+
+	"tuskfs/mount/session"
 )
 
 // signalPoll is how often a caller that got a harmless signal is checked for one that asks it to end.
 // The kernel interrupts a request only once.
 const signalPoll = 20 * time.Millisecond
 
+// unseenPatience is how long a request goes on after a signal that cannot be seen, as in a container whose callers
+// are outside. Any shorter wait ends well whatever the signal was, and a caller that was killed still gets away.
+const unseenPatience = 5 * time.Second
+
 // A call is the context of one request. It ends when its caller is told to stop, and not on a harmless
 // signal. Most requests never wait, so nothing watches for signals until Done is called.
 type call struct {
 	context.Context
-	caller    fuse.Caller
+	caller fuse.Caller
+	// user is the session of uid, in a call that has logged in. There is no other way to the store.
+	user      *session.Session
+	uid       uint32
 	interrupt <-chan struct{}
 	cancel    context.CancelFunc
 	watching  sync.Once
@@ -36,7 +46,11 @@ func begin(request context.Context) *call {
 	return &call{Context: ctx, caller: r.Caller, interrupt: r.Cancel, cancel: cancel}
 }
 
-func (c *call) end() { c.cancel() }
+func (c *call) end() {
+	if c.cancel(); c.user != nil {
+		c.user.Release()
+	}
+}
 
 func (c *call) Done() <-chan struct{} {
 	c.watching.Do(func() { go c.watch() })
@@ -49,7 +63,7 @@ func (c *call) watch() {
 	case <-c.Context.Done():
 		return
 	}
-	for !c.toldToStop() {
+	for since := time.Now(); !c.toldToStop(since); {
 		select {
 		case <-time.After(signalPoll):
 		case <-c.Context.Done():
@@ -60,7 +74,7 @@ func (c *call) watch() {
 }
 
 // toldToStop tells whether the caller has a signal pending that asks it to end. Any fatal one shows as SIGKILL.
-func (c *call) toldToStop() bool {
+func (c *call) toldToStop(signalled time.Time) bool {
 	const stopping = 1<<(syscall.SIGKILL-1) | 1<<(syscall.SIGINT-1) | 1<<(syscall.SIGTERM-1) |
 		1<<(syscall.SIGQUIT-1) | 1<<(syscall.SIGHUP-1)
 	status := c.status()
@@ -68,7 +82,10 @@ func (c *call) toldToStop() bool {
 		bits, _ := strconv.ParseUint(status[name], 16, 64)
 		return bits
 	}
-	return len(status) == 0 || (mask("SigPnd")|mask("ShdPnd"))&^mask("SigBlk")&stopping != 0
+	if len(status) == 0 {
+		return time.Since(signalled) > unseenPatience
+	}
+	return (mask("SigPnd")|mask("ShdPnd"))&^mask("SigBlk")&stopping != 0
 }
 
 // status returns the fields of the caller's /proc/PID/status, or none if it cannot be seen.
@@ -107,10 +124,17 @@ func linkedName(link string) string {
 // UID returns the caller's user id.
 func (c *call) UID() uint32 { return c.caller.Uid }
 
-// Groups returns the caller's own group and its supplementary ones.
+// Groups returns the caller's own group and its supplementary ones. If the process cannot be seen, those are its account's.
 func (c *call) Groups() []uint32 {
+	listed, seen := c.status()["Groups"]
+	numbers := strings.Fields(listed)
+	if !seen {
+		if account, err := user.LookupId(strconv.FormatUint(uint64(c.caller.Uid), 10)); err == nil {
+			numbers, _ = account.GroupIds() // Then its own group must do.
+		}
+	}
 	groups := []uint32{c.caller.Gid}
-	for field := range strings.FieldsSeq(c.status()["Groups"]) {
+	for _, field := range numbers {
 		if gid, err := strconv.ParseUint(field, 10, 32); err == nil {
 			groups = append(groups, uint32(gid))
 		}

@@ -49,17 +49,20 @@ func (d *dirNode) Create(
 func (d *dirNode) createChild(
 	request context.Context, name string, mode uint32, out *fuse.EntryOut,
 ) (*writeDescriptor, syscall.Errno) {
-	ctx := begin(request)
+	ctx, status := d.beginAsCaller(request)
 	defer ctx.end()
+	if status != 0 {
+		return nil, status
+	}
 	w, status := d.create(ctx, name, permOf(mode))
 	if status != 0 {
 		return nil, status
 	}
-	f := d.newChild(ctx, name, w.Node()).(*fileNode)
+	f := d.newChild(ctx, name, w.Node(), d.server.ownOwner(ctx)).(*fileNode)
 	f.file.Adopt(w.Draft)
 	d.changes.Add(1)
 	f.describe(&out.Attr)
-	return f.newWriter(w.Draft), 0
+	return f.newWriter(ctx, w.Draft), 0
 }
 
 // create starts a new file in the folder.
@@ -69,7 +72,7 @@ func (e *entry) create(c *call, name string, perm store.Perm) (*openedDraft, sys
 	if err := e.server.access.CheckName(c, full); err != nil {
 		return nil, errno(err)
 	}
-	draft, err := e.server.writer.Create(c, full, perm)
+	draft, err := c.user.Writer.Create(c, full, perm)
 	if err != nil {
 		return nil, errno(err)
 	}
@@ -80,7 +83,7 @@ func (e *entry) create(c *call, name string, perm store.Perm) (*openedDraft, sys
 // giveToCaller makes the caller the owner of a new file or folder if the policy says so, and returns its node.
 func (s *Server) giveToCaller(c *call, name string, node *vfs.Node) *vfs.Node {
 	s.access.GiveAway(c, func(owner string) error {
-		given, err := s.writer.Change(c, name, node, store.Change{Owner: owner})
+		given, err := c.user.Writer.Change(c, name, node, store.Change{Owner: owner})
 		node = cmp.Or(given, node)
 		return err
 	})
@@ -90,20 +93,27 @@ func (s *Server) giveToCaller(c *call, name string, node *vfs.Node) *vfs.Node {
 func (d *dirNode) Mkdir(
 	request context.Context, name string, mode uint32, out *fuse.EntryOut,
 ) (*fs.Inode, syscall.Errno) {
-	ctx := begin(request)
+	ctx, status := d.beginAsCaller(request)
 	defer ctx.end()
+	if status != 0 {
+		return nil, status
+	}
 	defer d.changed()
 	full := path.Join(d.path(), name)
 	if err := d.server.access.CheckName(ctx, full); err != nil {
 		return nil, errno(err)
 	}
-	node, err := d.server.writer.Mkdir(ctx, full, permOf(mode))
+	node, err := ctx.user.Writer.Mkdir(ctx, full, permOf(mode))
 	if err != nil {
 		return nil, errno(err)
 	} else if !node.Mode.IsDir() {
 		return nil, syscall.EEXIST
 	}
-	folder := d.newChild(ctx, name, d.server.giveToCaller(ctx, full, node))
+	owner, status := d.ownerFor(ctx, full, node)
+	if status != 0 { // The folder has been made all the same.
+		owner = d.server.ownOwner(ctx)
+	}
+	folder := d.newChild(ctx, name, d.server.giveToCaller(ctx, full, node), owner)
 	out.SetAttrTimeout(folder.describe(&out.Attr))
 	return folder.EmbeddedInode(), 0
 }
@@ -136,15 +146,21 @@ func (*dirNode) Symlink(context.Context, string, string, *fuse.EntryOut) (*fs.In
 func (*dirNode) Fsync(context.Context, fs.FileHandle, uint32) syscall.Errno { return 0 }
 
 func (d *dirNode) Rmdir(request context.Context, name string) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := d.beginAsCaller(request)
 	defer ctx.end()
-	return d.freeName(ctx, name, func(full string) error { return d.server.writer.Rmdir(ctx, full) })
+	if status != 0 {
+		return status
+	}
+	return d.freeName(ctx, name, func(full string) error { return ctx.user.Writer.Rmdir(ctx, full) })
 }
 
 func (d *dirNode) Unlink(request context.Context, name string) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := d.beginAsCaller(request)
 	defer ctx.end()
-	return d.freeName(ctx, name, func(full string) error { return d.server.writer.Remove(ctx, full) })
+	if status != 0 {
+		return status
+	}
+	return d.freeName(ctx, name, func(full string) error { return ctx.user.Writer.Remove(ctx, full) })
 }
 
 // freeName calls change, which removes or replaces the child with a name. A file that is open stays usable.
@@ -157,15 +173,17 @@ func (d *dirNode) freeName(c *call, name string, change func(full string) error)
 		return errno(err)
 	}
 	defer d.changed()
-	old := d.known(name)
-	if f, ok := old.(*fileNode); ok {
+	if f, ok := d.known(name, c.uid).(*fileNode); ok {
 		defer f.keepForReaders(c)()
 	}
-	err := change(full)
-	if err == nil && old != nil {
-		old.base().unlinked.Store(true)
+	old := d.knownTo(c, name)
+	if err := change(full); err != nil {
+		return errno(err)
 	}
-	return errno(err)
+	for _, node := range old {
+		node.base().unlinked.Store(true)
+	}
+	return 0
 }
 
 func (d *dirNode) Rename(
@@ -174,31 +192,45 @@ func (d *dirNode) Rename(
 	if flags&^unix.RENAME_NOREPLACE != 0 {
 		return syscall.EINVAL
 	}
-	ctx := begin(request)
+	ctx, status := d.beginAsCaller(request)
 	defer ctx.end()
+	if status != 0 {
+		return status
+	}
 	from, target := path.Join(d.path(), name), parent.(*dirNode)
 	if err := d.server.access.CheckName(ctx, from); err != nil {
 		return errno(err)
 	}
 	defer d.changed()
-	status := target.freeName(ctx, newName, func(to string) error {
-		return d.server.writer.Rename(ctx, from, to, flags == 0)
+	status = target.freeName(ctx, newName, func(to string) error {
+		return ctx.user.Writer.Rename(ctx, from, to, flags == 0)
 	})
-	if moved := d.known(name); status == 0 && moved != nil {
-		d.server.renaming.Lock()
-		defer d.server.renaming.Unlock()
-		moved.base().parent, moved.base().name = &target.entry, newName
+	if status == 0 {
+		for _, moved := range d.knownTo(ctx, name) {
+			moved.base().moveTo(&target.entry, newName)
+		}
 	}
 	return status
+}
+
+func (e *entry) moveTo(folder *entry, name string) {
+	e.OnForget()
+	defer e.note()
+	e.server.renaming.Lock()
+	defer e.server.renaming.Unlock()
+	e.parent, e.name = folder, name
 }
 
 func (e *entry) Setattr(request context.Context, _ fs.FileHandle, in *fuse.SetAttrIn, out *fuse.AttrOut) syscall.Errno {
 	if _, resize := in.GetSize(); resize {
 		return syscall.EPERM
 	}
-	ctx := begin(request)
+	ctx, status := e.beginAsCaller(request)
 	defer ctx.end()
-	status := e.setAttributes(ctx, e.node.Load(), in)
+	if status != 0 {
+		return status
+	}
+	status = e.setAttributes(ctx, e.node.Load(), in)
 	out.SetTimeout(e.describe(&out.Attr))
 	return status
 }
@@ -210,7 +242,7 @@ func (e *entry) setAttributes(c *call, node *vfs.Node, in *fuse.SetAttrIn) sysca
 		return 0
 	}
 	defer e.folder().changes.Add(1)
-	after, err := e.server.writer.Change(c, e.path(), node, change)
+	after, err := c.user.Writer.Change(c, e.path(), node, change)
 	switch status := errno(err); {
 	case status == syscall.EACCES && in.Valid&fuse.FATTR_MTIME_NOW == 0: // only the owner may
 		return syscall.EPERM

@@ -72,9 +72,16 @@ func Check(dir string, allowOther bool) error {
 		return err
 	}
 	if allowOther && os.Geteuid() != 0 && forbidsOthers() {
-		return fmt.Errorf("--allow-other needs the line user_allow_other in %s; ask root to add it", fuseConf)
+		return fmt.Errorf("--allow-other and --per-user need the line user_allow_other in %s; ask root to add it", fuseConf)
 	}
 	return nil
+}
+
+// SeesAllCallers tells whether this process is in the first PID namespace. Callers from outside another have pid 0.
+func SeesAllCallers() bool {
+	const firstNamespace = "pid:[4026531836]" // PROC_PID_INIT_INO
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return namespace == firstNamespace
 }
 
 // isDead tells whether a mount's daemon has gone. Unlike stat, the status file is never answered from a cache.

@@ -13,6 +13,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fuse"
 	"golang.org/x/sys/unix"
 
+	"tuskfs/mount/session"
 	"tuskfs/vfs"
 	"tuskfs/vfs/readahead"
 	"tuskfs/vfs/staging"
@@ -32,12 +33,13 @@ var (
 type readDescriptor struct {
 	node   *fileNode
 	handle vfs.File
+	user   *session.Session
 }
 
 func (d *readDescriptor) Read(request context.Context, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
 	f, h := d.node, d.handle
 	if f.file.Draft() != nil {
-		return (&draftDescriptor{f}).Read(request, p, off)
+		return (&draftDescriptor{node: f}).Read(request, p, off)
 	}
 	ctx := begin(request)
 	defer ctx.end()
@@ -77,11 +79,15 @@ func (d *readDescriptor) Release(context.Context) syscall.Errno {
 	f.mu.Unlock()
 	d.handle.Close()
 	f.file.Leave()
+	d.user.Release()
 	return 0
 }
 
 // A draftDescriptor was opened for reading while the file was being written.
-type draftDescriptor struct{ node *fileNode }
+type draftDescriptor struct {
+	node *fileNode
+	user *session.Session
+}
 
 func (d *draftDescriptor) Read(request context.Context, p []byte, off int64) (fuse.ReadResult, syscall.Errno) {
 	ctx := begin(request)
@@ -92,6 +98,7 @@ func (d *draftDescriptor) Read(request context.Context, p []byte, off int64) (fu
 
 func (d *draftDescriptor) Release(context.Context) syscall.Errno {
 	d.node.file.Leave()
+	d.user.Release()
 	return 0
 }
 
@@ -101,8 +108,8 @@ type writeDescriptor struct {
 	draft *staging.Draft
 }
 
-func (f *fileNode) newWriter(d *staging.Draft) *writeDescriptor {
-	return &writeDescriptor{draftDescriptor{f}, d}
+func (f *fileNode) newWriter(c *call, d *staging.Draft) *writeDescriptor {
+	return &writeDescriptor{draftDescriptor{f, c.user.Hold()}, d}
 }
 
 func (w *writeDescriptor) Write(_ context.Context, p []byte, off int64) (uint32, syscall.Errno) {
@@ -134,6 +141,7 @@ func (w *writeDescriptor) Release(context.Context) syscall.Errno {
 }
 
 func (w *writeDescriptor) close() {
+	defer w.user.Release()
 	f := w.node
 	_, _, dirty := w.draft.Describe()
 	f.file.CloseWriter(w.draft, func() {

@@ -30,7 +30,9 @@ const (
 type entry struct {
 	fs.Inode
 	server *Server
-	node   atomic.Pointer[vfs.Node]
+	// owner is the only user who is given this inode, or everyone.
+	owner uint32
+	node  atomic.Pointer[vfs.Node]
 	// outdated is set when a change through this mount has made the attributes stale, and unlinked when it took the name.
 	outdated, unlinked atomic.Bool
 	// changes counts the changes to a folder's entries.
@@ -57,8 +59,8 @@ var (
 	_ fs.NodeAccesser = (*entry)(nil)
 )
 
-func (e *entry) init(s *Server, parent *entry, name string, node *vfs.Node) {
-	e.server, e.parent, e.name = s, parent, name
+func (e *entry) init(s *Server, parent *entry, name string, node *vfs.Node, owner uint32) {
+	e.server, e.parent, e.name, e.owner = s, parent, name, owner
 	e.node.Store(node)
 }
 
@@ -89,7 +91,7 @@ func (e *entry) describe(out *fuse.Attr) time.Duration { return e.describeAs(e.n
 
 func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 	policy := e.server.access
-	out.Mode = policy.Permissions(&node.Info)
+	out.Mode = uint32(node.Mode.Perm())
 	if node.Mode&os.ModeSticky != 0 {
 		out.Mode |= syscall.S_ISVTX
 	}
@@ -113,7 +115,7 @@ func (e *entry) describeAs(node *vfs.Node, out *fuse.Attr) time.Duration {
 // validity tells how long the kernel may keep a node. On a writable mount a view may change at any time,
 // and its name does not exist for every caller.
 func (e *entry) validity(node *vfs.Node) time.Duration {
-	if node.IsView && !node.InRecord() && e.server.writer != nil {
+	if node.IsView && !node.InRecord() && e.server.options.Writable {
 		return 0
 	}
 	return max(time.Until(node.Expires), 0)
@@ -126,11 +128,11 @@ func setSize(out *fuse.Attr, size int64) {
 func (e *entry) expired() bool { return e.validity(e.node.Load()) == 0 }
 
 // refresh renews attributes that are too old. ESTALE makes the kernel look the name up again.
-func (e *entry) refresh(ctx context.Context) syscall.Errno {
+func (e *entry) refresh(ctx *call) syscall.Errno {
 	if outdated := e.outdated.Swap(false); !outdated && !e.expired() || e.unlinked.Load() {
 		return 0
 	}
-	node, err := e.server.fs.Lookup(ctx, e.path())
+	node, err := ctx.user.FS.Lookup(ctx, e.path())
 	switch {
 	case err != nil:
 		return errno(err)
@@ -143,24 +145,33 @@ func (e *entry) refresh(ctx context.Context) syscall.Errno {
 
 // Access asks the store, since the local user need not be the one that it knows.
 func (e *entry) Access(request context.Context, mask uint32) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := e.beginAsCaller(request)
 	defer ctx.end()
+	if status != 0 {
+		return status
+	}
 	node := e.Operations().(child).current()
-	if mask&unix.W_OK != 0 && node.Draft == nil && !node.IsView && e.server.writer != nil {
-		if err := e.server.writer.CheckWrite(ctx, e.path()); err != nil {
+	if mask&unix.W_OK != 0 && node.Draft == nil && !node.IsView && ctx.user.Writer != nil {
+		if err := ctx.user.Writer.CheckWrite(ctx, e.path()); err != nil {
+			return errno(err)
+		}
+	}
+	asksStore := e.server.options.PerUser && node.IsStoredFolder()
+	if mask&unix.X_OK != 0 && asksStore {
+		if err := ctx.user.FS.CheckFolder(ctx, e.path(), node, unix.X_OK); err != nil {
 			return errno(err)
 		}
 	}
 	switch {
-	case mask&unix.X_OK != 0 && node.Mode&0o111 == 0:
+	case mask&unix.X_OK != 0 && !asksStore && node.Mode&0o111 == 0:
 		return syscall.EACCES
 	case mask&unix.R_OK == 0 || node.Draft != nil:
 		return 0
 	case node.Mode.IsDir():
-		_, err := e.server.fs.OpenFolder(ctx, e.path())
+		_, err := ctx.user.FS.OpenFolder(ctx, e.path())
 		return errno(err)
 	}
-	h, err := e.server.fs.Open(ctx, e.path())
+	h, err := ctx.user.FS.Open(ctx, e.path())
 	if err == nil {
 		h.Close()
 	}
@@ -168,9 +179,12 @@ func (e *entry) Access(request context.Context, mask uint32) syscall.Errno {
 }
 
 func (e *entry) Statfs(request context.Context, out *fuse.StatfsOut) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := e.beginAsCaller(request)
 	defer ctx.end()
-	usage, err := e.server.fs.Usage(ctx)
+	if status != 0 {
+		return status
+	}
+	usage, err := ctx.user.FS.Usage(ctx)
 	out.Bsize, out.Frsize, out.NameLen = statfsBlock, statfsBlock, store.MaxName
 	out.Blocks, out.Bavail = usage.Capacity/statfsBlock, usage.Free/statfsBlock
 	out.Bfree = (usage.Capacity - min(usage.Used, usage.Capacity)) / statfsBlock

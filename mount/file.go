@@ -45,9 +45,11 @@ func (f *fileNode) describe(out *fuse.Attr) time.Duration {
 }
 
 func (f *fileNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := f.beginAsOwner(request)
 	defer ctx.end()
-	var status syscall.Errno
+	if status != 0 {
+		return status
+	}
 	defer f.file.Steady()()
 	switch h := f.anyHandle(); {
 	case f.file.State() == staging.Failed: // The kernel must look up the stored file.
@@ -82,8 +84,11 @@ func (f *fileNode) anyHandle() vfs.File {
 }
 
 func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
-	ctx := begin(request)
+	ctx, status := f.beginAsCaller(request)
 	defer ctx.end()
+	if status != 0 {
+		return nil, 0, status
+	}
 	if writes(flags) {
 		w, status := f.openToWrite(ctx, flags)
 		return w, f.server.kernel.writeFlags(flags), status
@@ -91,7 +96,7 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	defer f.file.Steady()()
 	if f.file.Join(f.current().Draft) {
 		f.folder().changes.Add(1)
-		return &draftDescriptor{f}, fuse.FOPEN_NOFLUSH, 0
+		return &draftDescriptor{f, ctx.user.Hold()}, fuse.FOPEN_NOFLUSH, 0
 	} else if f.file.State() == staging.Failed {
 		return nil, 0, syscall.ESTALE
 	}
@@ -99,7 +104,7 @@ func (f *fileNode) Open(request context.Context, flags uint32) (fs.FileHandle, u
 	if status != 0 {
 		return nil, 0, status
 	}
-	d := &readDescriptor{f, h}
+	d := &readDescriptor{f, h, ctx.user.Hold()}
 	f.file.Enter()
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hanwen/go-fuse/v2/fs"
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"tuskfs/mount/session"
 	"tuskfs/vfs"
 	"tuskfs/vfs/access"
 )
@@ -29,71 +31,97 @@ const (
 type Options struct {
 	// Name is what df and mount show for the file system.
 	Name string
-	// User is the store's name for the mounting user, whose files show as that user's own.
-	User string
-	// AllowOther lets other users in, as far as the mode bits allow.
+	// AllowOther lets other users in, as far as the mode bits and ACLs allow.
 	AllowOther bool
+	// PerUser lets all users in, each with their own session, and leaves all checks to the store. See users.go.
+	PerUser bool
 	// NoExec keeps programs in the mount from being run.
 	NoExec bool
 	// ExactSizes gives every program a view's exact size, also those that are known not to need it.
 	ExactSizes bool
-	// Writer makes the mount writable. It belongs to the same FS, and the caller closes it after Wait.
-	Writer *vfs.Writer
-	// Status gives the bytes that ReadStatus returns.
-	Status func() []byte
+	// Writable means that each session has a Writer.
+	Writable bool
+	// Status gives the bytes that ReadStatus returns to a user.
+	Status func(uid uint32) []byte
 	Log    *slog.Logger
 }
 
 // A Server answers the kernel for one mount.
 type Server struct {
-	fs      *vfs.FS
-	writer  *vfs.Writer // nil if read-only
-	options Options
-	fuse    *fuse.Server
-	kernel  *kernel
-	access  *access.Policy
-	retries retries
-	views   openViews
-	pruner  pruner
+	sessions session.Source
+	options  Options
+	fuse     *fuse.Server
+	kernel   *kernel
+	access   *access.Policy
+	retries  retries
+	views    openViews
+	pruner   pruner
+	relinker relinker
+	// slots maps each slot to its node under PerUser, since go-fuse keeps only the last node for a name.
+	slots sync.Map
 	// generation tells apart the nodes of one inode number.
 	generation atomic.Uint64
 	// renaming guards the parent and name of every entry.
 	renaming sync.RWMutex
 }
 
-// Mount shows files at dir, which must pass Check. root is the node of "/". It returns once the mount answers.
-func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error) {
-	s := &Server{fs: files, writer: o.Writer, options: o, access: access.New(files, o.User, o.AllowOther)}
-	s.views.byID = map[uint64]*sharedView{}
+// Mount shows one session's files at dir, which must pass Check. root is the node of "/".
+// It returns once the mount answers. The caller closes the session's parts after Wait.
+func Mount(user *session.Session, root *vfs.Node, dir string, o Options) (*Server, error) {
+	o.PerUser, o.Writable = false, user.Writer != nil
+	s := &Server{sessions: user, options: o, access: access.New(user.FS, user.FS.User(), o.AllowOther)}
+	return s.serve(root, dir)
+}
+
+// PerUser is Mount with a session for each user.
+func PerUser(users *session.Table, dir string, o Options) (*Server, error) {
+	o.PerUser, o.AllowOther = true, false
+	s := &Server{sessions: users, options: o, access: access.New(nil, "", false)}
+	s.relinker.dir = dir
+	return s.serve(unknownRoot(), dir)
+}
+
+// unknownRoot stands for the root until a user has looked at it. It has expired.
+func unknownRoot() *vfs.Node {
+	root := &vfs.Node{}
+	root.ID, root.Mode, root.ModTime = fuse.FUSE_ROOT_ID, os.ModeDir|0o555, time.Unix(0, 0)
+	return root
+}
+
+func (s *Server) serve(root *vfs.Node, dir string) (*Server, error) {
+	o := s.options
+	s.views.byID = map[viewID]*sharedView{}
 	top := &dirNode{}
-	top.init(s, nil, "", root)
+	top.init(s, nil, "", root, everyone)
 	logger := slog.NewLogLogger(o.Log.Handler(), slog.LevelDebug)
 	options := &fs.Options{
 		NullPermissions: true,
 		RootStableAttr:  &fs.StableAttr{Ino: root.ID},
 		Logger:          logger,
 		MountOptions: fuse.MountOptions{
-			Name:              subtype,
-			FsName:            o.Name,
-			Options:           []string{"nosuid", "nodev"},
-			AllowOther:        o.AllowOther,
-			DirectMount:       os.Geteuid() == 0,
-			MaxWrite:          maxRequest,
-			MaxBackground:     maxBackground,
-			DisableSplice:     true,
-			DisableXAttrs:     true,
-			ExtraCapabilities: fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK,
-			Logger:            logger,
-			PanicHandler:      s.logPanic,
+			Name:               subtype,
+			FsName:             o.Name,
+			Options:            []string{"nosuid", "nodev"},
+			AllowOther:         o.AllowOther || o.PerUser,
+			EnableAcl:          o.AllowOther,
+			DisableReadDirPlus: o.PerUser,
+			DirectMount:        os.Geteuid() == 0,
+			MaxWrite:           maxRequest,
+			MaxBackground:      maxBackground,
+			DisableSplice:      true,
+			DisableXAttrs:      !o.AllowOther && !o.PerUser,
+			ExtraCapabilities:  fuse.CAP_DIRECT_IO_ALLOW_MMAP | fuse.CAP_ATOMIC_O_TRUNC | fuse.CAP_DONT_MASK,
+			Logger:             logger,
+			PanicHandler:       s.logPanic,
 		},
 	}
-	if o.Writer == nil {
+	if !o.Writable {
 		options.Options = append(options.Options, "ro")
 	}
 	if o.NoExec {
 		options.Options = append(options.Options, "noexec")
 	}
-	if o.AllowOther { // The kernel goes by cached mode bits, so s.access checks each open and change again.
+	if o.AllowOther { // The kernel goes by cached mode bits and ACLs, so s.access checks each open and change again.
 		options.Options = append(options.Options, "default_permissions")
 	}
 	s.kernel = &kernel{RawFileSystem: fs.NewNodeFS(top, options)}
@@ -103,7 +131,7 @@ func Mount(files *vfs.FS, root *vfs.Node, dir string, o Options) (*Server, error
 		return nil, fmt.Errorf("cannot mount on %s: %s; %s", dir, strings.TrimSpace(err.Error()), advice)
 	}
 	s.adaptToKernel()
-	if o.Writer != nil {
+	if o.Writable {
 		o.Log.Info(BareNamesNote)
 	}
 	go s.fuse.Serve()

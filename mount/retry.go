@@ -23,17 +23,19 @@ type retries struct {
 
 // An attempt is one thread's open of a path.
 type attempt struct {
-	pid  uint32
-	path string
+	uid, pid uint32
+	path     string
 }
+
+func (c *call) attempt(path string) attempt { return attempt{c.uid, c.caller.Pid, path} }
 
 // open opens the entry's file, if that is still the entry's version.
 func (e *entry) open(c *call) (vfs.File, syscall.Errno) {
-	try := attempt{c.caller.Pid, e.path()}
+	try := c.attempt(e.path())
 	h, ok := e.server.retries.files.take(try)
 	if !ok {
 		var err error
-		if h, err = e.server.fs.Open(c, try.path); errno(err) == syscall.EISDIR {
+		if h, err = c.user.FS.Open(c, try.path); errno(err) == syscall.EISDIR {
 			return nil, syscall.ESTALE
 		} else if err != nil {
 			return nil, errno(err)

@@ -80,8 +80,11 @@ func (v *viewNode) describe(out *fuse.Attr) time.Duration {
 }
 
 func (v *viewNode) Getattr(request context.Context, _ fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := v.beginAsOwner(request)
 	defer ctx.end()
+	if status != 0 {
+		return status
+	}
 	shared, status := v.renew(ctx)
 	if status != 0 {
 		return status

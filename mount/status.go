@@ -28,25 +28,28 @@ var (
 )
 
 func (d *dirNode) lookUpStatus(ctx context.Context, out *fuse.EntryOut) *fs.Inode {
-	describeStatus(&out.Attr)
-	return d.NewInode(ctx, &statusNode{server: d.server}, fs.StableAttr{Ino: 1<<63 | 1<<62})
+	node := &statusNode{server: d.server}
+	node.describe(&out.Attr)
+	return d.NewInode(ctx, node, fs.StableAttr{Ino: 1<<63 | 1<<62, Gen: uint64(ctx.(*fuse.Context).Uid)})
 }
 
-// describeStatus keeps the file from other users, since it names paths.
-func describeStatus(out *fuse.Attr) {
-	out.Mode, out.Nlink, out.Owner = 0o400, 1, *fuse.CurrentOwner()
+// describe keeps the file from other users, since it names paths, unless each has a text of their own.
+func (s *statusNode) describe(out *fuse.Attr) {
+	if out.Mode, out.Nlink, out.Owner = 0o400, 1, *fuse.CurrentOwner(); s.server.options.PerUser {
+		out.Mode = 0o444
+	}
 }
 
-func (*statusNode) Getattr(_ context.Context, _ fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
-	describeStatus(&out.Attr)
+func (s *statusNode) Getattr(_ context.Context, _ fs.FileHandle, out *fuse.AttrOut) syscall.Errno {
+	s.describe(&out.Attr)
 	return 0
 }
 
-func (s *statusNode) Open(_ context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
+func (s *statusNode) Open(request context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
 	if writes(flags) {
 		return nil, 0, syscall.EPERM
 	}
-	return &statusDescriptor{s.server.options.Status()}, fuse.FOPEN_DIRECT_IO, 0
+	return &statusDescriptor{s.server.options.Status(request.(*fuse.Context).Uid)}, fuse.FOPEN_DIRECT_IO, 0
 }
 
 // A statusDescriptor holds the status as it was at open.

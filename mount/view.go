@@ -9,6 +9,7 @@ import (
 	"github.com/hanwen/go-fuse/v2/fs"
 	"github.com/hanwen/go-fuse/v2/fuse"
 
+	"tuskfs/mount/session"
 	"tuskfs/vfs"
 	"tuskfs/vfs/access"
 )
@@ -34,12 +35,19 @@ var (
 // openViews holds the newest open version of each view, so that its users share one pass of decoding.
 type openViews struct {
 	mu   sync.Mutex
-	byID map[uint64]*sharedView
+	byID map[viewID]*sharedView
+}
+
+// A viewID is a view's ID in one session. A handle reads with the rights of the user who opened it.
+type viewID struct {
+	user *session.Session
+	id   uint64
 }
 
 // A sharedView is a handle that is closed when its last user releases it.
 type sharedView struct {
 	vfs.File
+	id    viewID
 	views *openViews
 	users int // guarded by views.mu
 }
@@ -56,12 +64,14 @@ func (v *viewNode) acquire(c *call) (*sharedView, syscall.Errno) {
 		return nil, errno(err)
 	}
 	views.mu.Lock()
-	shared := views.byID[node.ID]
+	id := viewID{c.user, node.ID}
+	shared := views.byID[id]
 	if shared != nil && shared.Node().Same(node) {
 		defer h.Close()
 	} else {
-		shared = &sharedView{File: h, views: views}
-		views.byID[node.ID] = shared
+		shared = &sharedView{File: h, id: id, views: views}
+		views.byID[id] = shared
+		c.user.Hold()
 	}
 	defer views.mu.Unlock()
 	shared.users++
@@ -84,18 +94,22 @@ func (s *sharedView) release() {
 	s.views.mu.Lock()
 	h := s.File
 	if s.users--; s.users == 0 {
-		if s.views.byID[h.Node().ID] == s {
-			delete(s.views.byID, h.Node().ID)
+		if s.views.byID[s.id] == s {
+			delete(s.views.byID, s.id)
 		}
-		s.File = nil // An inode may point here for long.
+		defer s.id.user.Release()
+		s.File, s.id = nil, viewID{} // An inode may point here for long.
 		defer h.Close()
 	}
 	s.views.mu.Unlock()
 }
 
 func (v *viewNode) Open(request context.Context, flags uint32) (fs.FileHandle, uint32, syscall.Errno) {
-	ctx := begin(request)
+	ctx, status := v.beginAsCaller(request)
 	defer ctx.end()
+	if status != 0 {
+		return nil, 0, status
+	}
 	if writes(flags) {
 		return nil, 0, v.overwrite(ctx, flags)
 	}

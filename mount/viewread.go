@@ -104,10 +104,10 @@ func (v *viewNode) answerFollower(c *call, reading bool, out *fuse.Attr) syscall
 }
 
 // hasChanged tells whether the view's name now means other bytes. Only opening sees what a writer has flushed.
-func (v *viewNode) hasChanged(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, followTimeout)
+func (v *viewNode) hasChanged(c *call) bool {
+	ctx, cancel := context.WithTimeout(c, followTimeout)
 	defer cancel()
-	h, err := v.server.fs.Open(ctx, v.path())
+	h, err := c.user.FS.Open(ctx, v.path())
 	if err != nil {
 		return false
 	}

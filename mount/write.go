@@ -51,16 +51,16 @@ func (f *fileNode) edit(c *call, intent staging.Intent, rights access.Rights) (*
 	if err != nil {
 		return nil, errno(err)
 	}
-	return f.newWriter(d), 0
+	return f.newWriter(c, d), 0
 }
 
 // openDraft opens for writing whatever has the node's path now.
 func (f *fileNode) openDraft(c *call, intent staging.Intent, rights access.Rights) (*staging.Draft, error) {
-	try := attempt{c.caller.Pid, f.path()}
+	try := c.attempt(f.path())
 	if w, ok := f.server.retries.drafts.take(try); ok {
 		return w.Draft, nil
 	}
-	d, err := f.server.writer.Edit(c, try.path, intent)
+	d, err := c.user.Writer.Edit(c, try.path, intent)
 	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.EISDIR) {
 		return nil, syscall.ESTALE
 	} else if err != nil || intent == staging.Keep {
@@ -119,9 +119,12 @@ func (f *fileNode) keepForReaders(c *call) (done func()) {
 
 // Fsync publishes the file and forces it to the store's disks, whichever descriptor asks.
 func (f *fileNode) Fsync(request context.Context, _ fs.FileHandle, _ uint32) syscall.Errno {
-	ctx := begin(request)
+	ctx, status := f.beginAsOwner(request)
 	defer ctx.end()
-	if f.server.writer == nil {
+	if status != 0 {
+		return status
+	}
+	if !f.server.options.Writable {
 		return 0
 	}
 	d := f.file.Draft()
@@ -145,12 +148,18 @@ func (f *fileNode) Fsync(request context.Context, _ fs.FileHandle, _ uint32) sys
 func (f *fileNode) Setattr(
 	request context.Context, handle fs.FileHandle, in *fuse.SetAttrIn, out *fuse.AttrOut,
 ) syscall.Errno {
-	ctx := begin(request)
+	beginCall := f.beginAsCaller
+	if handle != nil {
+		beginCall = f.beginAsOwner
+	}
+	ctx, status := beginCall(request)
 	defer ctx.end()
+	if status != 0 {
+		return status
+	}
 	if d := f.current().Draft; d != nil && d.State() == staging.Failed && handle == nil {
 		return syscall.ESTALE // The kernel must look up the stored file.
 	}
-	var status syscall.Errno
 	if size, resize := in.GetSize(); resize {
 		status = f.truncate(ctx, handle != nil, int64(size))
 		in.Valid &^= fuse.FATTR_MTIME // The draft has set it.
@@ -195,7 +204,7 @@ func (v *viewNode) overwrite(c *call, flags uint32) syscall.Errno {
 		return status
 	}
 	if w != nil {
-		v.server.retries.keepDraft(attempt{c.caller.Pid, v.path()}, w)
+		v.server.retries.keepDraft(c.attempt(v.path()), w)
 	}
 	return syscall.ESTALE
 }

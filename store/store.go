@@ -40,6 +40,12 @@ type Store interface {
 	Close() error
 }
 
+// A Checker is a Store that can tell what its user may do.
+type Checker interface {
+	// CheckAccess fails unless the user has some rights, which are the three bits of a mode, to a file or folder.
+	CheckAccess(ctx context.Context, path string, rights uint8) error
+}
+
 // An Identity tells whose view of which files a store gives.
 type Identity struct {
 	// Cluster is the same for every user and root folder of one cluster.
@@ -81,10 +87,26 @@ type Info struct {
 	Replication int
 	// HasACL means that Mode does not tell the whole of who may read.
 	HasACL bool
+	// ACLSource tells where to ask for that ACL. Only At sets it.
+	ACLSource ACLSource
 	// Encrypted marks an encryption zone, whose contents must not reach a local disk.
 	Encrypted bool
 	// Growing marks a file that a writer still has open. Only File.Info sets it.
 	Growing bool
+}
+
+// An ACLSource is a file or folder that has an ACL.
+type ACLSource struct {
+	Path string
+	ID   uint64
+}
+
+// At returns the Info with its ACLSource, given the path at which it was found.
+func (i Info) At(path string) Info {
+	if i.HasACL {
+		i.ACLSource = ACLSource{path, i.ID}
+	}
+	return i
 }
 
 // A Version identifies a file's bytes within a store. A path cannot, because paths get reused.

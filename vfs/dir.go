@@ -112,8 +112,9 @@ func (fs *FS) FoldersAbove(ctx context.Context, name string) ([]store.Info, erro
 	for i := len(folders) - 1; i >= 0; i-- {
 		above := path.Dir(stored)
 		stored = above
-		group.Go(func() (err error) {
-			folders[i], err = fs.store.Stat(ctx, above)
+		group.Go(func() error {
+			info, err := fs.store.Stat(ctx, above)
+			folders[i] = info.At(above)
 			return err
 		})
 	}

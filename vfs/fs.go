@@ -46,6 +46,21 @@ type Options struct {
 	Log     *slog.Logger
 	// Notify, if set, is told of each problem that fails no call. The log has them too.
 	Notify func(error)
+	// Statistics, if set, takes the place of Log and Notify.
+	Statistics *statistics.Recorder
+	// Scheduler, if set, is one that other namespaces over the same Cache use too.
+	Scheduler *lazy.Scheduler
+	// Tenant is set if those are other users'. It does not go with Share.
+	Tenant *Tenant
+}
+
+// A Tenant is one of several users of a cache. They share only what is decoded from a single file that they can open.
+type Tenant struct {
+	// Name tells the tenants apart, and is fit to be a file's name. The store's name for a user will not do:
+	// two principals can have the same.
+	Name string
+	// Source is the same for all tenants whose stores have the same root.
+	Source string
 }
 
 // An FS is a store with views.
@@ -55,6 +70,9 @@ type FS struct {
 	views         *view.Maker
 	listViews     bool
 	recordFolders recent.Table[recordsKey, openRecords]
+	acls          recent.Table[store.ACLSource, knownACL]
+	// tenant is the Tenant's name, or "".
+	tenant string
 	// drafts is nil unless the FS is writable.
 	drafts *staging.Area
 }
@@ -69,12 +87,18 @@ func New(st store.Store, o Options) *FS {
 	sources := &source.Opener{
 		StatCache:  statcache.New(st, o.MetadataTTL),
 		Cache:      o.Cache,
-		Statistics: statistics.New(cmp.Or(o.Log, slog.New(slog.DiscardHandler)), o.Notify),
+		Statistics: cmp.Or(o.Statistics, statistics.New(cmp.Or(o.Log, slog.New(slog.DiscardHandler)), o.Notify)),
 		Root:       view.RootKey(o.Release, identity),
 	}
-	return &FS{store: st, sources: sources, listViews: o.ListViews, views: &view.Maker{
+	var tenant string
+	if o.Tenant != nil {
+		tenant, identity.User = o.Tenant.Name, ""
+		sources.Root = sources.Root.With("tenant", tenant)
+		sources.Common = new(view.RootKey(o.Release, identity).With("common", o.Tenant.Source))
+	}
+	return &FS{store: st, tenant: tenant, sources: sources, listViews: o.ListViews, views: &view.Maker{
 		Datasets: &dataset.Finder{StatCache: sources.StatCache, Root: o.Root},
-		Opener:   sources, Store: st, Scheduler: lazy.NewScheduler(o.Cache), Share: o.Share,
+		Opener:   sources, Store: st, Scheduler: cmp.Or(o.Scheduler, lazy.NewScheduler(o.Cache)), Share: o.Share,
 		Messages: cmp.Or(o.Messages, &message.Registry{}),
 	}}
 }

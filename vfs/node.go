@@ -35,6 +35,9 @@ func (n *Node) Same(other *Node) bool {
 	return n.Draft != nil && n.Draft == other.Draft || n.version != nil && n.ID == other.ID && n.version == other.version
 }
 
+// IsStoredFolder tells whether the node is one of the store's own folders, and not its likeness in .views.
+func (n *Node) IsStoredFolder() bool { return n.Mode.IsDir() && !n.IsView && n.ID&derivedBit == 0 }
+
 // InRecord tells whether the node is the folder of one record, or lies in it.
 func (n *Node) InRecord() bool { return n.RecordOf != "" }
 
@@ -67,8 +70,11 @@ func viewNode(v *view.View, of statcache.Entry, name, suffix string) *Node {
 	return n
 }
 
+// derivedBit is set in no ID of a store.
+const derivedBit = 1 << 63
+
 // derivedID gives a virtual node an ID that is the same in every mount, and is no stored file's.
 func derivedID(from uint64, suffix string) uint64 {
 	key := cache.Key{}.With(from, suffix)
-	return binary.BigEndian.Uint64(key[:])>>2 | 1<<63
+	return binary.BigEndian.Uint64(key[:])>>2 | derivedBit
 }

@@ -34,7 +34,7 @@ func (fs *FS) Writer(ctx context.Context, private string) (*Writer, error) {
 		return nil, ErrReadOnly
 	}
 	area, err := staging.Open(ctx, st, staging.Options{
-		Dir: filepath.Join(private, "spool"), MakeRoom: func() bool { return cache.Yield(private) },
+		Dir: filepath.Join(private, "spool", fs.tenant), MakeRoom: func() bool { return cache.Yield(private) },
 		Changed: fs.sources.StatCache.Forget, Failed: fs.sources.Statistics.Failure,
 	})
 	fs.drafts = area

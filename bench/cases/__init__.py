@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ..session import Session
-from . import filters, first, folders, formats, frames, growth, lakes, load, logs, memory, raw, records, writes
+from . import filters, first, folders, formats, frames, growth, lakes, load, logs, memory, raw, records, users, writes
 
 CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
@@ -39,4 +39,5 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "options": growth.options,
     "shapes": growth.shapes,
     "write": writes.write,
+    "per-user": users.per_user,
 }

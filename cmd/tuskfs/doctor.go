@@ -23,6 +23,7 @@ the first that fails. SOURCE defaults to hdfs:///, the cluster in Hadoop's confi
 		RunE: run(func(ctx context.Context, args []string) error { return doctor(ctx, o, append(args, "hdfs:///")[0]) }),
 	}
 	o.addConnectFlags(command.Flags())
+	command.Flags().BoolVar(&o.perUser, "per-user", false, "also check that each caller can be their own HDFS user")
 	return command
 }
 
@@ -35,6 +36,16 @@ func doctor(ctx context.Context, o *options, source string) error {
 	if err := printFinding(connect.Finding{Step: "FUSE", Detail: "you may mount", Err: mount.CheckFUSE()}); err != nil {
 		return err
 	}
+	if !mount.SeesAllCallers() {
+		fmt.Printf(findingLine, "note", "container", unseenCallers)
+	}
+	if o.perUser {
+		proof, err := checkPerUser(o, source)
+		finding := connect.Finding{Step: "callers", Detail: "each logs in by " + string(proof), Err: err}
+		if err := printFinding(finding); err != nil {
+			return err
+		}
+	}
 	for finding := range connect.Check(ctx, source, o.connect) {
 		if err := printFinding(finding); err != nil {
 			return err
@@ -42,6 +53,10 @@ func doctor(ctx context.Context, o *options, source string) error {
 	}
 	return nil
 }
+
+const unseenCallers = "tuskfs cannot see processes outside its PID namespace. For those, head and less wait until a " +
+	"whole view is decoded, any signal ends a wait of over 5 s, groups come from this container's /etc/group, and " +
+	"KRB5CCNAME is ignored. To see them, start the container with --pid=host"
 
 const findingLine = "%-6s %-14s %s\n"
 

@@ -40,7 +40,7 @@ func mountAt(ctx context.Context, o *options, source, dir string) error {
 	if err := checkArguments(o, source, dir); err != nil {
 		return err
 	}
-	if err := mount.Check(dir, o.allowOther); err != nil {
+	if err := mount.Check(dir, o.allowOther || o.perUser); err != nil {
 		return err
 	}
 	if o.foreground {
@@ -70,8 +70,10 @@ func checkArguments(o *options, source, dir string) error {
 	case (o.cacheDisk > 0 || o.write) && holds(dir, o.cacheFolder()):
 		return fmt.Errorf("a mount on %s would hide the cache folder %s; mount on an empty folder, or give --cache-dir",
 			dir, o.cacheFolder())
+	case o.perUser:
+		_, err = checkPerUser(o, source)
 	}
-	return nil
+	return err
 }
 
 // holds tells whether path is folder or lies below it.

@@ -27,7 +27,7 @@ type options struct {
 	logFile     string
 	logLevel    slog.Level
 
-	foreground, write, listViews, exactSizes, allowOther, noExec bool
+	foreground, write, listViews, exactSizes, allowOther, perUser, noExec bool
 }
 
 func defaultOptions() *options {
@@ -73,7 +73,8 @@ func (o *options) addMountFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.listViews, "list-views", false, "list each data file's default view beside it")
 	flags.BoolVar(&o.exactSizes, "exact-sizes", false,
 		"give cat, head, less, grep and ls exact sizes too, however long that takes")
-	flags.BoolVar(&o.allowOther, "allow-other", false, "let other users in, as far as the mode bits allow")
+	flags.BoolVar(&o.allowOther, "allow-other", false, "let other users in, as far as the mode bits and ACLs allow")
+	flags.BoolVar(&o.perUser, "per-user", false, "let all users in, each as their own HDFS user")
 	flags.BoolVar(&o.noExec, "noexec", false, "keep programs in the mount from being run")
 	flags.DurationVar(&o.metadataTTL, "metadata-ttl", o.metadataTTL, "how old attributes and listings may be")
 	o.addDecodeFlags(flags)

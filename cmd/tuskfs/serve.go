@@ -15,8 +15,10 @@ import (
 
 	"tuskfs/cmd/tuskfs/internal/status"
 	"tuskfs/mount"
+	"tuskfs/mount/session"
 	"tuskfs/store/connect"
 	"tuskfs/vfs"
+	"tuskfs/vfs/statistics"
 )
 
 // spareThreads lets requests be answered while every core decodes: Go would make them wait for a split to end.
@@ -32,26 +34,47 @@ func serve(ctx context.Context, o *options, source, dir string, log *os.File, re
 		return err
 	}
 	defer w.close()
-	files, root, err := w.openFolder(ctx, source)
-	if err != nil {
-		return err
-	}
-	about := status.Mount{
-		Source: source, Dir: dir, User: files.User(), PID: os.Getpid(), Version: release(), Started: time.Now(),
-	}
+	about := status.Mount{Source: source, Dir: dir, PID: os.Getpid(), Version: release(), Started: time.Now()}
 	if log != os.Stderr {
 		about.LogFile = log.Name()
 	}
-	report := func() status.Report { return about.Report(files.Stats()) }
-	if o.metrics != "" {
-		listener, err := net.Listen("tcp", o.metrics)
-		if err != nil {
-			return fmt.Errorf("cannot serve metrics: %w; give --metrics a free HOST:PORT of this machine", err)
-		}
-		defer status.ServeMetrics(listener, report).Close()
-		w.log.Info("serving metrics", "address", listener.Addr())
+	settings := mount.Options{
+		Name: source, AllowOther: o.allowOther, ExactSizes: o.exactSizes, NoExec: o.noExec, Writable: o.write, Log: w.log,
 	}
-	return w.serveKernel(ctx, files, root, about, report, ready)
+	if o.perUser {
+		return w.servePerUser(ctx, about, settings, ready)
+	}
+	return w.serveOneUser(ctx, about, settings, ready)
+}
+
+func (w *workspace) serveOneUser(ctx context.Context, about status.Mount, o mount.Options, ready func()) (err error) {
+	files, root, err := w.openFolder(ctx, about.Source)
+	if err != nil {
+		return err
+	}
+	writer, err := w.openWriter(ctx, files, about.Source)
+	if err != nil {
+		return err
+	} else if writer != nil {
+		defer func() { err = errors.Join(err, writer.Close()) }()
+	}
+	about.User = files.User()
+	o.Status = func(uint32) []byte { return about.Report(files.Stats()).JSON() }
+	return w.serveKernel(about, files.Stats, ready, func() (*mount.Server, error) {
+		return mount.Mount(&session.Session{FS: files, Writer: writer}, root, about.Dir, o)
+	})
+}
+
+func (w *workspace) servePerUser(ctx context.Context, about status.Mount, o mount.Options, ready func()) error {
+	g, err := w.openGateway(ctx, about.Source)
+	if err != nil {
+		return err
+	}
+	users := session.NewTable(g.logIn)
+	about.User = "each caller, by " + string(g.proof)
+	o.Status = func(uid uint32) []byte { return g.reportTo(about, uid).JSON() }
+	err = w.serveKernel(about, g.totals, ready, func() (*mount.Server, error) { return mount.PerUser(users, about.Dir, o) })
+	return errors.Join(err, users.Close())
 }
 
 // openFolder reaches the source of a mount.
@@ -79,21 +102,21 @@ func isMissing(err error, source string) bool {
 	return ok && errors.Is(err, os.ErrNotExist) && strings.HasSuffix(failed.Path, path)
 }
 
+// serveKernel mounts by calling start, and returns once the mount has ended. totals gives the metrics.
 func (w *workspace) serveKernel(
-	ctx context.Context, files *vfs.FS, root *vfs.Node, about status.Mount, report func() status.Report, ready func(),
-) (err error) {
-	writer, err := w.openWriter(ctx, files, about.Source)
-	if err != nil {
-		return err
-	} else if writer != nil {
-		defer func() { err = errors.Join(err, writer.Close()) }()
+	about status.Mount, totals func() statistics.Summary, ready func(), start func() (*mount.Server, error),
+) error {
+	if w.options.metrics != "" {
+		listener, err := net.Listen("tcp", w.options.metrics)
+		if err != nil {
+			return fmt.Errorf("cannot serve metrics: %w; give --metrics a free HOST:PORT of this machine", err)
+		}
+		defer status.ServeMetrics(listener, func() status.Report { return about.Report(totals()) }).Close()
+		w.log.Info("serving metrics", "address", listener.Addr())
 	}
 	signals := make(chan os.Signal, 1)
 	notifyOfEnd(signals) // from here on there is a mount to clean up
-	server, err := mount.Mount(files, root, about.Dir, mount.Options{
-		Name: about.Source, User: about.User, AllowOther: w.options.allowOther, ExactSizes: w.options.exactSizes,
-		Status: func() []byte { return report().JSON() }, Log: w.log, Writer: writer, NoExec: w.options.noExec,
-	})
+	server, err := start()
 	if err != nil {
 		return err
 	}

@@ -103,19 +103,23 @@ func (w *workspace) open(ctx context.Context, url string) (*vfs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole, path, err := connect.Split(url)
-	if err != nil {
-		return nil, err
-	}
-	root := &dataset.Root{Path: path, OpenWhole: func(ctx context.Context) (store.Store, error) {
+	o := w.fsOptions(url, func(ctx context.Context, whole string) (store.Store, error) {
 		return connect.Open(ctx, whole, w.options.connect)
-	}}
-	w.roots[url] = vfs.New(st, vfs.Options{
-		Cache: w.cache, MetadataTTL: w.options.metadataTTL, ListViews: w.options.listViews,
-		Share: w.share(ctx, st, url), Notify: w.notify, Root: root,
-		Messages: w.messages, Release: release(), Log: w.log,
 	})
+	o.Share = w.share(ctx, st, url)
+	w.roots[url] = vfs.New(st, o)
 	return w.roots[url], nil
+}
+
+// fsOptions is for the store at a URL. open connects to another URL as the same user.
+func (w *workspace) fsOptions(url string, open func(context.Context, string) (store.Store, error)) vfs.Options {
+	whole, path, _ := connect.Split(url) // it has been opened
+	root := &dataset.Root{Path: path, OpenWhole: func(ctx context.Context) (store.Store, error) { return open(ctx, whole) }}
+	return vfs.Options{
+		Cache: w.cache, MetadataTTL: w.options.metadataTTL, ListViews: w.options.listViews,
+		Notify: w.notify, Root: root,
+		Messages: w.messages, Release: release(), Log: w.log,
+	}
 }
 
 // connect returns the store whose "/" is the folder at a URL.

@@ -23,7 +23,11 @@ func (w *workspace) openWriter(ctx context.Context, files *vfs.FS, source string
 		return nil, fmt.Errorf("cannot write to %s: WebHDFS, a delegation token and a viewfs:// folder with links "+
 			"below it are for reading only; mount an hdfs:// URL or a single link, or leave out --write", source)
 	case err != nil:
-		return nil, fmt.Errorf("cannot set up the spool for --write: %w; choose a folder with --cache-dir", err)
+		return nil, spoolError(err)
 	}
 	return writer, nil
+}
+
+func spoolError(cause error) error {
+	return fmt.Errorf("cannot set up the spool for --write: %w; choose a folder with --cache-dir", cause)
 }

@@ -117,6 +117,7 @@ func (p *plan) hdfsConfig(client *web.Client, webStore *webhdfs.Store) hdfs.Conf
 			Policy:           p.policy,
 			User:             client.User,
 			Login:            client.Login,
+			Proxy:            client.Proxy,
 			Principal:        p.conf.Get("dfs.namenode.kerberos.principal"),
 			PrincipalPattern: p.conf.Get("dfs.namenode.kerberos.principal.pattern"),
 			Protection:       p.rpcProtection,

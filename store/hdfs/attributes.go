@@ -45,6 +45,14 @@ func (s *Store) setACL(ctx context.Context, full string, acl store.ACL) error {
 	return s.call(ctx, "setAcl", request)
 }
 
+// CheckAccess implements store.Checker.
+func (s *Store) CheckAccess(ctx context.Context, name string, rights uint8) error {
+	_, err := hadoop.Lookup(s.root, "access", name, func(full string) (struct{}, error) {
+		return struct{}{}, s.call(ctx, "checkAccess", wire.CheckAccessRequest{Path: full, Mode: int(rights)})
+	})
+	return err
+}
+
 // Quotas implements store.Store.
 func (s *Store) Quotas(ctx context.Context, name string) (store.Quotas, error) {
 	return hadoop.Lookup(s.root, "count", name, func(full string) (store.Quotas, error) {

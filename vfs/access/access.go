@@ -1,7 +1,7 @@
 // Package access decides what local users may do with the files that one user of a store sees.
 //
 // The store checks its own user. When other local users are let in, that user may well have more rights than
-// they do, so the mode bits bind them too. Users and groups map to local accounts by name.
+// they do, so the mode bits and ACLs bind them too. Users and groups map to local accounts by name.
 package access
 
 import (
@@ -13,8 +13,13 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"tuskfs/store"
 )
+
+// aclsAtOnce is how many ACLs one check asks the store for at a time.
+const aclsAtOnce = 8
 
 // Rights are the three bits of a mode that apply to one user.
 type Rights uint32
@@ -34,8 +39,11 @@ type Request interface {
 	Groups() []uint32
 }
 
-// A Tree describes the folders on the way to a path, from "/" down, as they are at this moment.
+// A Tree is the files that a Policy is about.
 type Tree interface {
+	// ACL returns the ACL at a source, and whether that is a folder, or fails with os.ErrNotExist.
+	ACL(ctx context.Context, source store.ACLSource, fresh bool) (acl store.ACL, ofFolder bool, err error)
+	// FoldersAbove describes the folders on the way to a path, from "/" down, as they are at this moment.
 	FoldersAbove(ctx context.Context, path string) ([]store.Info, error)
 }
 
@@ -54,45 +62,57 @@ func New(tree Tree, self string, shared bool) *Policy {
 	return &Policy{tree: tree, self: self, shared: shared}
 }
 
-// Permissions returns the mode bits to show and to enforce. An ACL may deny what they grant, so on a
-// shared mount a file that has one is for its owner alone.
-func (p *Policy) Permissions(info *store.Info) uint32 {
-	bits := uint32(info.Mode.Perm())
-	if p.shared && info.HasACL {
-		bits &= 0o700
-	}
-	return bits
-}
-
 // binds tells whether the mode bits bind a user. If not, the store alone decides.
 func (p *Policy) binds(r Request) bool { return p.shared && r.UID() != 0 }
 
 // Check fails unless the user has some rights to all of the files and folders, and may enter the folders.
 func (p *Policy) Check(r Request, rights Rights, infos ...store.Info) error {
+	return p.check(r, rights, infos, true)
+}
+
+// CheckLately is Check by ACLs that may be as old as the TTL.
+func (p *Policy) CheckLately(r Request, rights Rights, infos ...store.Info) error {
+	return p.check(r, rights, infos, false)
+}
+
+func (p *Policy) check(r Request, rights Rights, infos []store.Info, fresh bool) error {
 	if !p.binds(r) || len(infos) == 0 {
 		return nil
 	}
-	groups := r.Groups()
+	uid, groups := r.UID(), r.Groups()
+	var asking errgroup.Group
+	asking.SetLimit(aclsAtOnce)
 	for i := range infos {
 		info, needed := &infos[i], rights
 		if info.Mode.IsDir() {
 			needed |= Enter
 		}
-		if r.UID() == p.UID(info.Owner) {
+		switch {
+		case uid == p.UID(info.Owner):
 			needed <<= 6
-		} else if slices.Contains(groups, p.GID(info.Group)) {
+		case info.HasACL:
+			asking.Go(func() error {
+				acl, err := ACLOf(r, p.tree, *info, fresh)
+				if err == nil && !p.grants(acl, info.Group, uid, groups, needed) {
+					return syscall.EACCES
+				}
+				return err
+			})
+			continue
+		case slices.Contains(groups, p.GID(info.Group)):
 			needed <<= 3
 		}
-		if Rights(p.Permissions(info))&needed != needed {
+		if Rights(info.Mode.Perm())&needed != needed {
+			_ = asking.Wait() // One refusal is enough.
 			return syscall.EACCES
 		}
 	}
-	return nil
+	return asking.Wait()
 }
 
 // CheckOpen fails unless the user has some rights to the file that was just opened at a path, and may reach it.
 func (p *Policy) CheckOpen(r Request, path string, info *store.Info, rights Rights) error {
-	if err := p.Check(r, rights, *info); err != nil {
+	if err := p.Check(r, rights, At(path, *info)); err != nil {
 		return err
 	}
 	return p.checkFolders(r, path, Enter)

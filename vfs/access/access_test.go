@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -74,17 +75,45 @@ func TestTheStoreAloneDecidesForRootAndOnAPrivateMount(t *testing.T) {
 	}
 }
 
-func TestAFileWithAnACLIsItsOwnersOnASharedMount(t *testing.T) {
-	file := withMode(0o666)
-	file.HasACL = true
-	p := access.New(tree{}, "hdfs", true)
-	for uid, want := range map[uint32]error{owner: nil, member: syscall.EACCES, stranger: syscall.EACCES} {
-		if err := p.Check(request{t.Context(), uid}, access.Read, file); !errors.Is(err, want) {
-			t.Errorf("user %d: got %v, want %v", uid, err, want)
+// ACL takes the path for the entries that the mode does not hold.
+func (tree) ACL(_ context.Context, source store.ACLSource, _ bool) (store.ACL, bool, error) {
+	var entries []store.ACLEntry
+	for text := range strings.SplitSeq(source.Path, ",") {
+		var e store.ACLEntry
+		if e.UnmarshalText([]byte(text)) != nil {
+			return nil, false, fs.ErrNotExist
 		}
+		entries = append(entries, e)
 	}
-	if bits := access.New(tree{}, "hdfs", false).Permissions(&file); bits != 0o666 {
-		t.Errorf("a private mount shows %o", bits)
+	return store.NewACL(0, entries...), false, nil
+}
+
+func TestACLs(t *testing.T) {
+	const read, both = access.Read, access.Read | access.Write
+	for _, c := range []struct {
+		mode    fs.FileMode
+		entries string
+		rights  access.Rights
+		allowed []uint32
+	}{
+		{0o640, "user:70003:r--,group::---", read, []uint32{owner, stranger}},
+		{0o644, "user:70003:---,group::r--", read, []uint32{owner, member}},
+		{0o644, "group::---", read, []uint32{owner, stranger}},
+		{0o640, "user:70003:rw-,group::rw-", both, []uint32{owner}},
+		{0o660, "group::r--,group:70002:-w-", both, []uint32{owner}},
+		{0o060, "user:70001:rw-,group::---,group:70002:rw-", both, []uint32{member}},
+		{fs.ModeDir | 0o750, "default:user:70003:rwx", read, []uint32{owner, member}},
+		{fs.ModeDir | 0o750, "user:70003:r--,group::---", read, []uint32{owner, stranger}},
+		{0o666, "gone", read, []uint32{owner}},
+	} {
+		file := withMode(c.mode)
+		file.HasACL = true
+		for _, uid := range []uint32{owner, member, stranger} {
+			err := access.New(tree{}, "hdfs", true).Check(request{t.Context(), uid}, c.rights, file.At(c.entries))
+			if slices.Contains(c.allowed, uid) && err != nil || !slices.Contains(c.allowed, uid) && !errors.Is(err, syscall.EACCES) {
+				t.Errorf("user %d, %+v: %v", uid, c, err)
+			}
+		}
 	}
 }
 

@@ -27,6 +27,9 @@ type Opener struct {
 	Statistics *statistics.Recorder
 	// Root is the key that the keys of all sources derive from.
 	Root cache.Key
+	// Common, if set, takes Root's place for what is made from one file alone. Other users have the same, so a
+	// source gets its Key only once this user has proved the right to read it.
+	Common *cache.Key
 }
 
 // A Source is one version of a stored file.
@@ -96,7 +99,13 @@ func (s *Source) ReadAt(ctx context.Context, p []byte, off int64) (int, error) {
 	return n, err
 }
 
-func (s *Source) bytesKey() cache.Key { return s.opener.Root.With(s.Version(), s.Growing) }
+func (s *Source) bytesKey() cache.Key {
+	// A key server has rules of its own. The path is there because a file's maker can choose all of a Version but its ID.
+	if s.opener.Common != nil && !s.Encrypted {
+		return s.opener.Common.With(s.Path, s.Version(), s.Growing)
+	}
+	return s.opener.Root.With(s.Version(), s.Growing)
+}
 
 // Volatile tells whether all that is learnt of the source must stay in memory.
 func (s *Source) Volatile() bool { return s.Encrypted || s.Growing }
@@ -114,7 +123,7 @@ func (s *Source) Detect(ctx context.Context) error {
 	name := decoders.TellingName(s.Path)
 	key := func() cache.Key { return s.bytesKey().With("kind", name) }
 	if s.file == nil {
-		if _, known := s.opener.Cache.Get(key(), s.IndexClass()); !known {
+		if _, known := s.opener.Cache.Get(key(), s.IndexClass()); !known || s.opener.Common != nil && !s.Opened {
 			if err := s.open(ctx); err != nil {
 				return err
 			}
@@ -146,6 +155,9 @@ func (s *Source) Adapt(adapter snapshot.Adapter) error {
 		return fmt.Errorf("%s: %w", s.Path, format.Errorf(format.ErrMalformed, 0, "a table's file is not Parquet, ORC or Avro"))
 	}
 	s.Adapter, s.Key = adapter, s.Key.With("table", adapter.Key())
+	if s.opener.Common != nil { // The rows depend on other files of the table too.
+		s.Key = s.Key.With(s.opener.Root)
+	}
 	return nil
 }
 

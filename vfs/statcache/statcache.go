@@ -39,6 +39,8 @@ type Entry struct {
 	store.Info
 	// Expires is when they become too old to show.
 	Expires time.Time
+	// Opened means that they come from opening the file, and so that the user may read it.
+	Opened bool
 }
 
 // A Listing is the attributes of a folder's entries, sorted by name. Nobody may change them.
@@ -48,7 +50,7 @@ type Listing struct {
 }
 
 // Entry returns entry i.
-func (l Listing) Entry(i int) Entry { return Entry{l.Infos[i], l.Expires} }
+func (l Listing) Entry(i int) Entry { return Entry{Info: l.Infos[i], Expires: l.Expires} }
 
 // Find returns the entry with a name.
 func (l Listing) Find(name string) (Entry, bool) {
@@ -64,12 +66,23 @@ func (l Listing) Find(name string) (Entry, bool) {
 type request struct {
 	path    string
 	listing bool
+	// check is set for a request by Check.
+	check check
+}
+
+// A check is whether the user has some rights to a file or folder, while it has one mode.
+type check struct {
+	id     uint64
+	mode   os.FileMode
+	rights uint8
 }
 
 type reply struct {
 	Entry
 	infos  []store.Info
 	absent bool
+	// refused answers a check.
+	refused bool
 }
 
 // New returns a cache whose entries expire ttl after the store was asked.
@@ -98,7 +111,7 @@ func (c *Cache) Stat(ctx context.Context, name string) (Entry, error) {
 	}
 	expires := c.Expiry()
 	info, err := c.store.Stat(ctx, name)
-	return c.note(name, Entry{info, expires}, err), err
+	return c.note(name, Entry{Info: info.At(name), Expires: expires}, err), err
 }
 
 // Lacks tells whether a path is absent, or was within the ttl.
@@ -125,7 +138,7 @@ func (c *Cache) Open(ctx context.Context, name string) (store.File, Entry, error
 		delete(c.growing, info.ID)
 	}
 	c.mu.Unlock()
-	return file, c.note(name, Entry{info, expires}, nil), nil
+	return file, c.note(name, Entry{Info: info.At(name), Expires: expires, Opened: true}, nil), nil
 }
 
 // SeenGrowing tells whether a file had a writer when it was last opened.
@@ -143,10 +156,31 @@ func (c *Cache) List(ctx context.Context, dir string, fresh bool) (Listing, erro
 	}
 	expires := c.Expiry()
 	infos, err := c.store.List(ctx, dir)
+	for i := range infos {
+		if infos[i].HasACL {
+			infos[i] = infos[i].At(path.Join(dir, infos[i].Name))
+		}
+	}
 	if err == nil {
 		c.remember(r, reply{Entry: Entry{Expires: expires}, infos: infos})
 	}
 	return Listing{infos, expires}, err
+}
+
+// Check remembers whether ask, which tests the user's rights to what info describes, gives a refusal.
+func (c *Cache) Check(name string, info store.Info, rights uint8, ask func() error) error {
+	r := request{path: name, check: check{info.ID, info.Mode, rights}}
+	if known, ok := c.recall(r); ok && known.refused {
+		return syscall.EACCES
+	} else if ok {
+		return nil
+	}
+	expires := c.Expiry()
+	err := ask()
+	if err == nil || errors.Is(err, os.ErrPermission) {
+		c.remember(r, reply{Entry: Entry{Expires: expires}, refused: err != nil})
+	}
+	return err
 }
 
 func (c *Cache) note(name string, entry Entry, err error) Entry {
@@ -197,7 +231,9 @@ func (c *Cache) Forget(name string) {
 	defer c.mu.Unlock()
 	c.changed = time.Now()
 	dir := path.Dir(name)
-	for _, r := range [...]request{{name, false}, {name, true}, {dir, false}, {dir, true}, {path.Dir(dir), true}} {
+	for _, r := range [...]request{
+		{path: name}, {path: name, listing: true}, {path: dir}, {path: dir, listing: true}, {path: path.Dir(dir), listing: true},
+	} {
 		delete(c.young, r)
 		delete(c.old, r)
 	}

@@ -262,7 +262,7 @@ func (f *RecordFolder) Record(ctx context.Context, row int64, need Need) (*Recor
 		return nil, err
 	}
 	defer done()
-	found := &Record{Key: p.key.With(rowInPart), Path: p.Path, Info: p.File().Info(), row: row}
+	found := &Record{Key: p.key.With(rowInPart), Path: p.Path, Info: p.File().Info().At(p.Path), row: row}
 	switch {
 	case need == NeedKey:
 		return found, nil

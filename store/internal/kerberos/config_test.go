@@ -29,8 +29,7 @@ func TestConfigAsDistributionsShipIt(t *testing.T) {
 		"": fmt.Sprint("/run/", os.Getuid()), "/a:b": "/a:b", "DIR::/d/tkt1": "/d/tkt1",
 		"DIR:" + string(dir) + "/caches": string(dir) + "/caches/tktB",
 	} {
-		t.Setenv("KRB5CCNAME", name)
-		if got, err := findCache(text); got != cacheFile(want) {
+		if got, err := findCache(text, name, os.Getuid(), os.ReadFile); err != nil || got.(cacheFile).path != want {
 			t.Errorf("KRB5CCNAME=%s leads to %v, %v", name, got, err)
 		}
 	}

@@ -66,16 +66,18 @@ func credential(reply messages.KDCRepFields) (*credentials.Credential, error) {
 	return c, err
 }
 
-// A cacheFile is the path of a ticket cache of kind FILE.
-type cacheFile string
+// A cacheFile is a ticket cache of kind FILE.
+type cacheFile struct {
+	path string
+	read func(path string) ([]byte, error)
+}
 
 var defaultCacheSetting = regexp.MustCompile(`(?m)^\s*default_ccache_name\s*=\s*(\S+)`)
 
-// findCache finds the ticket cache as kinit does, given the text of krb5.conf.
-func findCache(configText string) (credentialFile, error) {
-	uid := strconv.Itoa(os.Getuid())
+// findCache finds a user's ticket cache as kinit does, given the text of krb5.conf and the value of KRB5CCNAME.
+func findCache(configText, name string, user int, read func(string) ([]byte, error)) (credentialFile, error) {
+	uid := strconv.Itoa(user)
 	usual := "/tmp/krb5cc_" + uid
-	name := os.Getenv("KRB5CCNAME")
 	if setting := defaultCacheSetting.FindStringSubmatch(configText); name == "" && setting != nil {
 		name = strings.NewReplacer("%{uid}", uid, "%{euid}", uid, "%{USERID}", uid, "%{TEMP}", os.TempDir()).
 			Replace(setting[1])
@@ -83,23 +85,23 @@ func findCache(configText string) (credentialFile, error) {
 	kind, rest, hasKind := strings.Cut(cmp.Or(name, usual), ":")
 	switch {
 	case !hasKind || strings.HasPrefix(kind, "/"):
-		return cacheFile(cmp.Or(name, usual)), nil
+		return cacheFile{cmp.Or(name, usual), read}, nil
 	case kind == "FILE":
-		return cacheFile(rest), nil
+		return cacheFile{rest, read}, nil
 	case kind == "DIR" && strings.HasPrefix(rest, ":"):
-		return cacheFile(rest[1:]), nil
+		return cacheFile{rest[1:], read}, nil
 	case kind == "DIR":
-		primary, _ := os.ReadFile(filepath.Join(rest, "primary")) // Without it the default holds.
-		return cacheFile(filepath.Join(rest, cmp.Or(strings.TrimSpace(string(primary)), "tkt"))), nil
+		primary, _ := read(filepath.Join(rest, "primary")) // Without it the default holds.
+		return cacheFile{filepath.Join(rest, cmp.Or(strings.TrimSpace(string(primary)), "tkt")), read}, nil
 	}
 	return nil, fmt.Errorf("cannot read a Kerberos ticket cache of kind %s; "+
 		"run `export KRB5CCNAME=FILE:%s; kinit`, or pass --keytab", kind, usual)
 }
 
-func (f cacheFile) advice() string { return "run `kinit -c FILE:" + string(f) + "`" }
+func (f cacheFile) advice() string { return "run `kinit -c FILE:" + f.path + "`" }
 
 func (f cacheFile) fetch() (*credentials.Credential, error) {
-	data, err := os.ReadFile(string(f))
+	data, err := f.read(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the cluster uses Kerberos and there is no ticket; %s, or pass --keytab", f.advice())
 	} else if err != nil {
@@ -112,7 +114,7 @@ func (f cacheFile) fetch() (*credentials.Credential, error) {
 			return ticket, nil
 		}
 	}
-	return nil, fmt.Errorf("%s holds no Kerberos ticket; %s", string(f), f.advice())
+	return nil, fmt.Errorf("%s holds no Kerberos ticket; %s", f.path, f.advice())
 }
 
 // parses reports whether one of the library's parsers succeeds. They panic on a file that is cut short,

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"strings"
 	"sync"
 	"syscall"
@@ -49,12 +50,8 @@ type credentialFile interface {
 
 // New logs in from a keytab or, if that is "", from the ticket cache. The principal may be "".
 func New(ctx context.Context, keytab, principal string, log *slog.Logger) (*Login, error) {
-	text, err := readConfig()
+	l, text, err := newLogin(log)
 	if err != nil {
-		return nil, err
-	}
-	l := &Login{log: log}
-	if l.config, err = parseConfig(text); err != nil {
 		return nil, err
 	}
 	if principal != "" && !strings.Contains(principal, "@") {
@@ -62,10 +59,24 @@ func New(ctx context.Context, keytab, principal string, log *slog.Logger) (*Logi
 	}
 	if keytab != "" {
 		l.file = keytabFile{keytab, principal, l.config}
-	} else if l.file, err = findCache(text); err != nil {
+	} else if l.file, err = findCache(text, os.Getenv("KRB5CCNAME"), os.Getuid(), os.ReadFile); err != nil {
 		return nil, err
 	}
 	l.principal = principal
+	return l.start(ctx)
+}
+
+// newLogin reads krb5.conf, and also returns its text.
+func newLogin(log *slog.Logger) (l *Login, text string, err error) {
+	l = &Login{log: log}
+	if text, err = readConfig(); err == nil {
+		l.config, err = parseConfig(text)
+	}
+	return l, text, err
+}
+
+// start takes the first ticket.
+func (l *Login) start(ctx context.Context) (*Login, error) {
 	if _, err := await(ctx, l.current); err != nil {
 		return nil, err
 	}
@@ -149,8 +160,12 @@ func (l *Login) refresh() error {
 	return l.adopt(fetched)
 }
 
+func ownerOf(t *credentials.Credential) string {
+	return t.Client.PrincipalName.PrincipalNameString() + "@" + t.Client.Realm
+}
+
 func (l *Login) adopt(t *credentials.Credential) error {
-	owner := t.Client.PrincipalName.PrincipalNameString() + "@" + t.Client.Realm
+	owner := ownerOf(t)
 	if l.principal == "" {
 		l.principal = owner
 	} else if owner != l.principal {

@@ -36,6 +36,8 @@ type Config struct {
 	// User is the name to give when Login is nil.
 	User  string
 	Login *kerberos.Login
+	// Proxy means that Login is a proxy user's, who acts for User.
+	Proxy bool
 	// Principal is the NameNodes' principal, in which _HOST stands for the host.
 	Principal string
 	// PrincipalPattern is a glob of other principals that a NameNode may have.
@@ -149,6 +151,8 @@ func (c *conn) greet(ctx context.Context, addr string, config *Config) error {
 		greeting.UserInfo = &wire.UserInformation{EffectiveUser: config.User}
 	} else if err := c.authenticate(ctx, addr, config); err != nil {
 		return err
+	} else if config.Proxy { // The NameNode takes the real user from the login.
+		greeting.UserInfo = &wire.UserInformation{EffectiveUser: config.User}
 	}
 	return c.send(wire.Frame(header(c.clientID, contextCallID, -1), greeting))
 }

@@ -34,6 +34,8 @@ const (
 type Auth struct {
 	User  string
 	Login *kerberos.Login
+	// Proxy means that Login is a proxy user's, who acts for User.
+	Proxy bool
 	// Token returns a delegation token in its URL form.
 	Token func() (string, error)
 }
@@ -125,6 +127,8 @@ func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, error) 
 		query.Set("delegation", token)
 	} else if c.Login == nil {
 		query.Set("user.name", c.User)
+	} else if c.Proxy {
+		query.Set("doas", c.User)
 	}
 	req, err := http.NewRequestWithContext(ctx, r.Method, r.URL, strings.NewReader(r.JSON))
 	if err != nil {

@@ -85,7 +85,7 @@ type IPCConnectionContext struct {
 	Protocol string           `pb:"3"`
 }
 
-// UserInformation names the user of a connection without Kerberos.
+// UserInformation names the user of a connection without Kerberos, or the one that a proxy user acts for.
 type UserInformation struct {
 	EffectiveUser string `pb:"1"`
 }

@@ -36,6 +36,8 @@ type Report struct {
 	HitRate    float64 `json:"hit_rate"`
 	Goroutines int     `json:"goroutines"`
 	HeapBytes  int64   `json:"heap_bytes"`
+	// OwnOnly means that the report is for one of several users, and lacks the figures of the cache and the process.
+	OwnOnly bool `json:"own_only,omitempty"`
 }
 
 // Report adds the present figures of this process.
@@ -68,12 +70,14 @@ func (r Report) WriteText(w io.Writer, escape func(string) string) error {
 		_, _ = fmt.Fprintf(table, "%s\t%s\n", label, escape(fmt.Sprintf(format, values...))) // Flush reports
 	}
 	row("source", "%s on %s", r.Source, r.Dir)
-	row("user", "%s", r.User)
+	row("user", "%s", cmp.Or(r.User, "not logged in"))
 	row("daemon", "pid %d, version %s, up %v", r.PID, r.Version, since(r.Started))
 	row("log", "%s", cmp.Or(r.LogFile, "standard error"))
-	row("memory cache", "%s of %s", size(r.Cache.MemoryBytes), size(r.Cache.MemoryLimit))
-	row("disk cache", "%s of %s", size(r.Cache.DiskBytes), size(r.Cache.DiskLimit))
-	row("hit rate", "%.0f%% (%d hits, %d misses)", 100*r.HitRate, r.Cache.Hits, r.Cache.Misses)
+	if !r.OwnOnly {
+		row("memory cache", "%s of %s", size(r.Cache.MemoryBytes), size(r.Cache.MemoryLimit))
+		row("disk cache", "%s of %s", size(r.Cache.DiskBytes), size(r.Cache.DiskLimit))
+		row("hit rate", "%.0f%% (%d hits, %d misses)", 100*r.HitRate, r.Cache.Hits, r.Cache.Misses)
+	}
 	row("traffic", "%s fetched, %d files opened", size(r.FetchedBytes), r.OpenedFiles)
 	for _, pass := range r.Sizing {
 		row("sizing", "%s: %.0f%% of %s after %v",
