@@ -40,9 +40,10 @@ def check(options, extension):
     assert readers[extension](name) == filters[options], name
 with concurrent.futures.ThreadPoolExecutor(16) as pool:
     list(pool.map(lambda pair: check(*pair), [(o, e) for o in filters for e in readers]))
-for extension, read in readers.items():
+for extension in readers:
+    name = "orders/all-parts@where=town=Oslo" + extension
     try:
-        read("orders/all-parts@where=town=Oslo" + extension)
+        os.listdir(name) if extension == ".records" else open(name, "rb").read()
     except OSError as error:
         assert error.errno == errno.EINVAL, (extension, error)
     else:

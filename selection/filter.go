@@ -81,7 +81,7 @@ func (f *Filter) Hint(req *format.Request, schema *record.Type) {
 // fieldFor returns the first field of t with the longest name that a key leads to or into, or -1,
 // and the rest of the key.
 func fieldFor(t *record.Type, key string) (position int, rest string) {
-	position, rest = -1, key+"."
+	position, rest = -1, key
 	for i := 0; t.Kind == record.Struct && i < len(t.Fields); i++ {
 		if below, ok := where.Below(key, t.Fields[i].Name.String()); ok && len(below) < len(rest) {
 			position, rest = i, below
@@ -190,7 +190,7 @@ func (s *sieve) keepsRecord() bool {
 
 // fieldFor is the function of that name for the record on the tape.
 func (s *sieve) fieldFor(key string) (field int32, rest string) {
-	field, rest = absentValue, key+"."
+	field, rest = absentValue, key
 	row := s.withoutBranch(recordValue)
 	if s.values[row].kind != record.Struct {
 		if below, ok := where.Below(key, bareName); ok {
@@ -200,7 +200,9 @@ func (s *sieve) fieldFor(key string) (field int32, rest string) {
 	}
 	for child := range s.children(row) {
 		if below, ok := where.Below(key, s.nameOf(child)); ok && len(below) < len(rest) {
-			field, rest = child, below
+			if field, rest = child, below; rest == "" {
+				break
+			}
 		}
 	}
 	return field, rest

@@ -199,11 +199,15 @@ func (c condition) ofPage(index *pageStatistics, i int, rows int64) format.Stati
 	return c.bounded(index.Mins[i], index.Maxes[i])
 }
 
+// parallelLeaps is how many columns look for a page at once, which takes round trips and no work.
+const parallelLeaps = 16
+
 // leap moves an open group's scan on to a row, without decoding the pages before it.
 func (s *scanner) leap(row int64) error {
 	s.at, s.row = row, s.row+row-s.at
 	errs := make([]error, len(s.columns))
-	if err := columnar.Each(len(s.columns), true, func(i int) { errs[i] = s.columns[i].leap(row) }); err != nil {
+	leap := func(i int) { errs[i] = s.columns[i].leap(row) }
+	if err := columnar.EachOn(parallelLeaps, len(s.columns), leap); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(errs, func(err error) bool { return unlessDamage(err) != nil }); i >= 0 {

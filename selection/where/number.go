@@ -13,8 +13,8 @@ type number struct {
 	exponent int
 }
 
-// IsNumber tells whether text is a decimal number, with at most three digits in its exponent.
-func IsNumber(text string) bool {
+// isNumber tells whether text is a decimal number, with at most three digits in its exponent.
+func isNumber(text string) bool {
 	_, ok := parseNumber([]byte(text))
 	return ok
 }

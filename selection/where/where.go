@@ -43,15 +43,15 @@ type end struct {
 
 // NewRange returns the range between two ends, of which one may be empty. It reports false if that holds nothing.
 func NewRange(low, high string) (Range, bool) {
-	r := Range{numeric: (low == "" || IsNumber(low)) && (high == "" || IsNumber(high))}
+	r := Range{numeric: (low == "" || isNumber(low)) && (high == "" || isNumber(high))}
 	r.low, r.high = newEnd(low, math.Inf(-1)), newEnd(high, math.Inf(1))
 	return r, low == "" && high != "" || low != "" && r.holds(r.low.text)
 }
 
 func newEnd(text string, ifOpen float64) end {
 	e := end{text: []byte(text), near64: ifOpen, near32: ifOpen}
-	var isNumber bool
-	if e.number, isNumber = parseNumber(e.text); isNumber {
+	var ok bool
+	if e.number, ok = parseNumber(e.text); ok {
 		// Beyond the greatest float the result is infinite, which serves as well.
 		e.near64, _ = strconv.ParseFloat(text, 64)
 		e.near32, _ = strconv.ParseFloat(text, 32)
