@@ -24,7 +24,7 @@ var floatKinds = shape.KindsOf(record.Float32, record.Float64)
 
 func newNeedle(text string, inBinary bool) *needle {
 	n := &needle{text: []byte(text), inBinary: inBinary}
-	if strings.Contains("NaN", text) || strings.Contains("-Infinity", text) {
+	if slices.ContainsFunc([]string{"NaN", "-Infinity"}, func(word string) bool { return strings.Contains(word, text) }) {
 		n.spelt |= floatKinds
 	}
 	if strings.Trim(text, "0123456789-+:.TZ") == "" {
