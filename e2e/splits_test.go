@@ -143,7 +143,7 @@ func TestSplitsOnHDFS(t *testing.T) {
 				same(t, fmt.Sprint("a split with ", flags), split.Length == 2048, len(flags) == 4)
 			}
 		}
-		same(t, "files", len(wholes), 13)
+		same(t, "files", len(wholes), 15)
 		cat := func(urls []string) []byte {
 			return []byte(succeed(t, command(t, binary(t), append([]string{"cat"}, urls...)...)))
 		}
