@@ -37,6 +37,8 @@ type Options struct {
 	Source bool
 	// Typed gives each field one type. Flat spreads vectors and lists of one length.
 	Typed, Flat bool
+	// KeepBinary has Typed leave bytes that are not UTF-8 as they are, for an output that can hold them.
+	KeepBinary bool
 	// PreferMicros gives a Columnar timestamp that has no stored unit microseconds, unless it needs nanoseconds.
 	PreferMicros bool
 	// MaxRecord is the most bytes that a record may take once it is selected or encoded. 0 means 1.5 GiB.

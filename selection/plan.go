@@ -144,7 +144,7 @@ func (p *planner) nested(s *shape.Shape, outer bool) *plan {
 	}
 	n, kinds := &plan{width: 1}, s.Kinds()
 	if p.Typed {
-		n.base64, n.text = s.Binary, kinds.Mixed()
+		n.base64, n.text = s.Binary && !p.KeepBinary, kinds.Mixed()
 		n.fraction = !n.text && kinds&shape.Integers != 0 && kinds&shape.Fractions != 0
 		p.retypes = p.retypes || n.text || n.fraction
 	}

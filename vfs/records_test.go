@@ -88,6 +88,7 @@ func TestRecordFolders(t *testing.T) {
 		"d/all-parts@where=n=2@source.records":           {"1/n.json": "[2]\n", "1/k.txt": "b", "1/_file.txt": "k=b/p2.gz", "1/_row.json": "2\n"},
 		"t.csv.records":                                  {"1/id.txt": "7", "1/city.txt": "Oslo"},
 		"j@grep=b.records":                               {"1/a.json": `{"x":"b"}` + "\n"},
+		"d/k=a/p0@typed@drop=note@rows=1-1.records":      {"1/image/encoded.png": png + "one", "1/image/label.json": "3\n"},
 		"d/k=a/p1.records":                               {},
 		"d/k=a/p0@split=1+99.records":                    {},
 		"real.records":                                   {"1": "mine"},

@@ -25,6 +25,7 @@ func (r recipe) selection() selection.Options {
 	return selection.Options{
 		Form: r.output.encoder.Form, PreferMicros: r.output.encoder.PreferMicros,
 		Columns: o.Cols, Drop: o.Drop, Typed: o.Typed, Source: o.Source, Flat: o.Flat,
+		KeepBinary: r.output.Ext == RecordsExt,
 	}
 }
 
