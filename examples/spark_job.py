@@ -15,8 +15,14 @@ import sys
 from pyspark import SparkContext, SparkFiles
 
 
+def file_or_table(path: str, view: str) -> str:
+    """Returns the path of a split's file, or of the table that it is a part of."""
+    table, is_table_part, _ = view.rpartition("/all-parts@")
+    return table if is_table_part else path
+
+
 def index(path: str, index_dir: str) -> str:
-    """Leaves the index of a file's default view in index_dir, and returns the view's size and name."""
+    """Leaves the index of a file's or table's default view in index_dir, and returns the view's size and name."""
     command = [SparkFiles.get("tuskfs"), "index", "--cache-disk", "0", "--index-dir", index_dir, path]
     return subprocess.check_output(command, text=True)
 
@@ -50,8 +56,8 @@ def main() -> None:
     with SparkContext(appName="tuskfs") as spark:
         spark.addFile(tuskfs)
         if args.index_dir is not None:
-            # An index belongs to a whole view, so each file is one task.
-            paths = [split["path"] for split in splits if split["start"] == 0]
+            # An index belongs to a whole view, so each file or table is one task.
+            paths = list(dict.fromkeys(file_or_table(split["path"], split["view"]) for split in splits))
             sizes = spark.parallelize(paths, len(paths)).map(lambda path: index(path, args.index_dir))
             sys.stdout.writelines(sizes.collect())
         if args.grep is not None:
