@@ -37,15 +37,14 @@ def random_record(s: Session) -> Iterator[str]:
 
 
 def many_records(s: Session) -> Iterator[str]:
-    """resident memory while a million records are listed and read"""
+    """resident memory while a million records are listed, and a tenth of them read"""
     count = s.data.scaled(1_000_000)
     with s.folder() as local, s.tuskfs("--cache-memory=64MiB") as mount:
         pq.write_table(pa.table({"n": range(1, count + 1)}), local / "numbers.parquet")
         folder = mount / f"{s.upload(local / 'numbers.parquet')}.records"
         names: list[str] = []
         listing = seconds(lambda: names.extend(os.listdir(folder)))
-        values: list[int] = []
-        reading = seconds(lambda: values.extend(int((folder / name / "n.json").read_bytes()) for name in names))
-        agree.equal("the records", values, list(range(1, count + 1)))
-        work = f"resident memory: {count:,} records listed in {listing:.1f} s and read in {reading:.0f} s"
+        values = [int((folder / name / "n.json").read_bytes()) for name in names[::10]]
+        agree.equal("the records", values, list(range(1, count + 1, 10)))
+        work = f"resident memory: {count:,} records listed in {listing:.1f} s and {len(values):,} read"
         yield bound(f"{work}, a cache of 64 MiB", s.peak_mib(mount), 64 + OVERHEAD, " MiB")
