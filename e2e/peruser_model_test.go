@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -236,6 +237,11 @@ func TestPerUserWithKerberos(t *testing.T) {
 		s.Start(t)
 		playUsers(t, s, r, actorsByName("proxy"))
 		s.expectDenied(t, "private")
+		c.WebHDFS(t, http.MethodPut, "/", "ENABLEECPOLICY", "ecpolicy=XOR-2-1-1024k")
+		c.ErasureCode(t, s.remote("striped"))
+		c.Chmod(t, s.remote("striped"), 0o777)
+		same(t, "who writes through WebHDFS", s.as(t, strangerAccount, "touch striped/f; stat -c %U striped/f"),
+			outcome{Stdout: strangerAccount + "\n"})
 		_, err := os.ReadFile(s.Path("public"))
 		same(t, "a user whom the daemon may not act for is refused", errors.Is(err, syscall.EACCES), true)
 	})
