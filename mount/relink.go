@@ -53,7 +53,7 @@ func (r *relinker) relink() {
 		time.Sleep(relinkDelay)
 		r.thread.Store(uint32(unix.Gettid()))
 		for folder := range folders {
-			if !folder.Forgotten() { // A failure leaves the folder as it is.
+			if folder.isNoted() { // A failure leaves the folder as it is.
 				_ = unix.Statx(unix.AT_FDCWD, r.dir+folder.path(), unix.AT_STATX_DONT_SYNC, 0, &unix.Statx_t{})
 			}
 		}

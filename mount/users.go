@@ -92,6 +92,11 @@ func (e *entry) note() {
 	}
 }
 
+func (e *entry) isNoted() bool {
+	noted, _ := e.server.slots.Load(e.slot())
+	return noted == e.Operations()
+}
+
 // OnForget undoes note.
 func (e *entry) OnForget() {
 	if e.server.options.PerUser {
