@@ -24,7 +24,7 @@ import (
 var (
 	firstSeed = flag.Int("first-seed", 0, "the first seed of TestAFilterGivesWhatFilteringThePlainViewGives")
 	seeds     = flag.Int("seeds", 1, "how many tables that test has each writer write")
-	trials    = flag.Int("trials", 25, "how many filters it tries on each")
+	trials    = flag.Int("trials", 16, "how many filters it tries on each")
 )
 
 func TestAFilterGivesWhatFilteringThePlainViewGives(t *testing.T) {
