@@ -107,7 +107,7 @@ linters:
           allow: [tuskfs/selection, tuskfs/encoders/spell, tuskfs/encoders/text, tuskfs/decoders, tuskfs/internal]
           deny: *down
         decoders:
-          files: ["${config-path}/decoders/**", "!$test"]
+          files: ["${config-path}/decoders/**", "!${config-path}/decoders/formattest/**", "!$test"]
           list-mode: lax
           allow: [tuskfs/decoders, tuskfs/internal]
           deny: *down

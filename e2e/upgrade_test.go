@@ -105,7 +105,9 @@ func (u upgrade) crashInAppend(t *testing.T) {
 	go func() { closed <- f.Close() }()
 	eventually(t, "the append is half made", func() bool { return u.proxy.Strikes() > strikes })
 	u.Kill(t)
-	<-closed
+	if <-closed == nil {
+		t.Error("the append succeeded although its daemon was killed")
+	}
 	u.proxy.Drop("dn")
 }
 

@@ -39,7 +39,7 @@ var numberType = &record.Type{Kind: record.Number}
 // withFraction gives s.out a number's text, ended by ".0" if a reader would take it for an integer.
 func (s *selector) withFraction(number []byte) {
 	if s.encoded = number; !bytes.ContainsAny(number, ".eE") {
-		s.encoded = append(number, ".0"...)
+		s.encoded = append(s.encoded, ".0"...)
 	}
 	s.out.Logical(numberType, record.Logical{Data: s.encoded})
 }

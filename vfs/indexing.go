@@ -77,11 +77,11 @@ func (fs *FS) Index(ctx context.Context, name string) (view string, size int64, 
 // defaultViewOf returns the path of a file's default view, or "". It reports every failure to read the file.
 func (fs *FS) defaultViewOf(ctx context.Context, name string) (string, error) {
 	s, err := fs.sources.Stat(ctx, name)
-	defer s.Close()
-	if err == nil {
-		err = s.Detect(ctx)
-	}
 	if err != nil {
+		return "", err
+	}
+	defer s.Close()
+	if err := s.Detect(ctx); err != nil {
 		return "", err
 	}
 	output, has, err := defaultOutput(ctx, s)

@@ -164,7 +164,7 @@ func (r *javaReader) classDesc() *javaClass {
 	if len(ancestors) >= maxJavaDepth {
 		r.fail(errJava)
 	}
-	c.lineage = append(ancestors[:len(ancestors):len(ancestors)], c)
+	c.lineage = append(slices.Clip(ancestors), c)
 	return c
 }
 

@@ -15,7 +15,10 @@ import (
 )
 
 // Output is .csv, and TabOutput is .tsv.
-var Output, TabOutput = output("csv", ','), output("tsv", '\t')
+var (
+	Output    = output("csv", ',')
+	TabOutput = output("tsv", '\t')
+)
 
 func output(name string, separator byte) encoders.Output {
 	open := func(layout *selection.Layout, options encoders.Options) (encoders.Encoder, error) {

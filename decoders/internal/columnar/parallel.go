@@ -22,20 +22,22 @@ func Each(n int, parallel bool, do func(i int)) error {
 func EachOn(workers, n int, do func(i int)) error {
 	var next atomic.Int64
 	work := func() error {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			do(i)
-		}
-		return nil
+		return panics.Guard(func() error {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+			return nil
+		})
 	}
 	if workers = min(n, workers); workers < 2 {
-		return panics.Guard(work)
+		return work()
 	}
 	errs := make([]error, workers)
 	var others sync.WaitGroup
 	for i := 1; i < workers; i++ {
-		others.Go(func() { errs[i] = panics.Guard(work) })
+		others.Go(func() { errs[i] = work() })
 	}
-	errs[0] = panics.Guard(work)
+	errs[0] = work()
 	others.Wait()
 	return cmp.Or(errs...)
 }

@@ -24,8 +24,10 @@ type HDFSFileStatus struct {
 
 // Values of HDFSFileStatus.FileType, and bits of its Flags.
 const (
-	TypeDir, TypeFile      = 1, 2
-	FlagACL, FlagEncrypted = 1, 2
+	TypeDir       = 1
+	TypeFile      = 2
+	FlagACL       = 1
+	FlagEncrypted = 2
 )
 
 // FSPermission holds a mode's bits.
@@ -44,7 +46,10 @@ type FileEncryptionInfo struct {
 }
 
 // The Suite and the CryptoProtocolVersion that are supported.
-const SuiteAESCTR, ProtocolZones = 2, 2
+const (
+	SuiteAESCTR   = 2
+	ProtocolZones = 2
+)
 
 // EncryptionZone describes the folder at the top of a zone.
 type EncryptionZone struct {

@@ -156,7 +156,11 @@ type CreateRequest struct {
 }
 
 // Bits of CreateRequest.CreateFlag and AppendRequest.Flag.
-const FlagCreate, FlagAppend, FlagNewBlock = 0x01, 0x04, 0x20
+const (
+	FlagCreate   = 0x01
+	FlagAppend   = 0x04
+	FlagNewBlock = 0x20
+)
 
 // CreateResponse describes the new file.
 type CreateResponse struct {

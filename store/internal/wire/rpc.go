@@ -10,7 +10,11 @@ import (
 )
 
 // A connection starts with Preamble: the magic, the version and the service class. The kind of login follows.
-const Preamble, AuthNone, AuthSASL = "hrpc\x09\x00", "\x00", "\xdf"
+const (
+	Preamble = "hrpc\x09\x00"
+	AuthNone = "\x00"
+	AuthSASL = "\xdf"
+)
 
 // maxFrame is Hadoop's ipc.maximum.response.length.
 const maxFrame = 128 << 20
@@ -77,7 +81,11 @@ type RPCResponseHeader struct {
 }
 
 // Values of RPCResponseHeader.Status. After RPCFatal the server hangs up.
-const RPCSuccess, RPCError, RPCFatal = 0, 1, 2
+const (
+	RPCSuccess = 0
+	RPCError   = 1
+	RPCFatal   = 2
+)
 
 // IPCConnectionContext follows the login.
 type IPCConnectionContext struct {
@@ -98,7 +106,13 @@ type RPCSASL struct {
 }
 
 // Values of RPCSASL.State.
-const SASLSuccess, SASLNegotiate, SASLInitiate, SASLResponse, SASLWrap = 0, 1, 2, 4, 5
+const (
+	SASLSuccess   = 0
+	SASLNegotiate = 1
+	SASLInitiate  = 2
+	SASLResponse  = 4
+	SASLWrap      = 5
+)
 
 // SASLAuth is one way to log in. Protocol and ServerID are the two parts of the server's principal.
 type SASLAuth struct {

@@ -3,10 +3,16 @@ package wire
 // Messages of the data transfer protocol, which a DataNode serves.
 
 // A request starts with the protocol's version and an operation. Its message follows, after its length.
-const StartWriteBlock, StartReadBlock = "\x00\x1c\x50", "\x00\x1c\x51"
+const (
+	StartWriteBlock = "\x00\x1c\x50"
+	StartReadBlock  = "\x00\x1c\x51"
+)
 
 // Values of a Status.
-const StatusSuccess, StatusChecksumOK = 0, 6
+const (
+	StatusSuccess    = 0
+	StatusChecksumOK = 6
+)
 
 // OpReadBlock asks for a range of a block.
 type OpReadBlock struct {
@@ -64,7 +70,10 @@ type Checksum struct {
 }
 
 // Values of Checksum.Type.
-const ChecksumNone, ChecksumCRC32C = 0, 2
+const (
+	ChecksumNone   = 0
+	ChecksumCRC32C = 2
+)
 
 // BlockOpResponse accepts or refuses a request.
 type BlockOpResponse struct {

@@ -29,7 +29,7 @@ func (p *Pieces) record(i int, out output) error {
 	made := piece{end: p.index.start(i) + int64(len(out.data.Bytes)), sum: out.sum, cursor: out.cursor, note: out.note}
 	switch known := p.index.pieces; {
 	case i == len(known) && p.index.end == nil:
-		p.index.pieces, p.unstored = append(known, made), true
+		p.index.pieces, p.unstored = append(p.index.pieces, made), true
 	case i == len(known) || !known[i].agrees(made):
 		p.wrong = true
 		return ErrIndex
