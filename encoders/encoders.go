@@ -52,7 +52,7 @@ type Encoder interface {
 	// Header returns what comes before the first chunk. The caller must not change it.
 	Header() []byte
 	// Chunk writes the records that decode gives its Sink, which come from the Layout's Select. The bytes, and where
-	// the writes fall, depend on those records alone. Records that ended before a failure are written.
+	// the writes fall, depend on those records alone. Records that ended before damage are written.
 	// The note is what the trailer must know of the chunk besides its size.
 	Chunk(w io.Writer, decode func(record.Sink) error) (note []byte, err error)
 	// Trailer writes what follows the given chunks. Their notes have been stored, so it checks them.

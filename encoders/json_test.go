@@ -46,7 +46,7 @@ func TestWritesHoldWholeRecordsEvenAfterAFailure(t *testing.T) {
 		sizes = append(sizes, len(p))
 		return len(p), nil
 	})
-	failure := errors.New("damage")
+	failure := format.Errorf(format.ErrMalformed, 0, "damage")
 	err := jsonl.Write(w, func(sink record.Sink) error {
 		for range 600 {
 			sink.Bytes(bytes.Repeat([]byte("x"), lineSize-3))
@@ -134,4 +134,16 @@ func TestOverlongLinesAreRefusedInBoundedMemory(t *testing.T) {
 		checkRefused(t, Options{}, row.Type, row.Emit)
 		checkRefused(t, csv, row.Type, row.Emit)
 	})
+}
+
+func TestAnOutageWritesNoShortPiece(t *testing.T) {
+	outage := errors.New("outage")
+	var out bytes.Buffer
+	err := jsonl.Write(&out, func(sink record.Sink) error {
+		sink.Int(1)
+		return errors.Join(sink.EndRecord(), outage)
+	})
+	if !errors.Is(err, outage) || out.Len() > 0 {
+		t.Errorf("wrote %q before %v", &out, err)
+	}
 }

@@ -48,3 +48,8 @@ func Damage(err error) *Error {
 
 // IsDamage tells whether err is a lasting fault in a file's bytes, and not a failure to read them.
 func IsDamage(err error) bool { return Damage(err) != nil }
+
+// Recurs tells whether the same bytes will always give err: it is damage, or an encoder's refusal of a record.
+func Recurs(err error) bool {
+	return IsDamage(err) || errors.Is(err, ErrLimit) || errors.Is(err, ErrMalformed)
+}

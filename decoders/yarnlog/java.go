@@ -1,6 +1,9 @@
 package yarnlog
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 // This file reads Java's serialization of objects, in which an IFile's index is stored. It runs no code of theirs.
 
@@ -164,7 +167,7 @@ func (r *javaReader) classDesc() *javaClass {
 	if len(ancestors) >= maxJavaDepth {
 		r.fail(errJava)
 	}
-	c.lineage = append(slices.Clip(ancestors), c)
+	c.lineage = slices.Concat(ancestors, []*javaClass{c})
 	return c
 }
 

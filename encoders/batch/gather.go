@@ -3,7 +3,6 @@ package batch
 import (
 	"bufio"
 	"cmp"
-	"errors"
 	"io"
 	"sync"
 
@@ -55,7 +54,7 @@ func (g *Gatherer) Chunk(w io.Writer, decode func(record.Sink) error) ([]byte, e
 		return err
 	}
 	err := decode(b)
-	if err != nil && !format.IsDamage(err) && !errors.Is(err, format.ErrLimit) && !errors.Is(err, format.ErrMalformed) {
+	if err != nil && !format.Recurs(err) {
 		return nil, err // Another try may get further, and must give the same bytes.
 	}
 	if writeErr := cmp.Or(b.flush(), out.Flush()); writeErr != nil {

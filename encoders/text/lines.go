@@ -38,12 +38,16 @@ type Lines struct {
 	w       io.Writer
 }
 
-// Gather calls decode with sink, which adds lines to l. It writes every finished line to w, even if decode fails.
+// Gather calls decode with sink, which adds lines to l. It writes every finished line to w, unless decode fails
+// in a way that may pass: the next try must make the same writes.
 func (l *Lines) Gather(w io.Writer, sink record.Sink, decode func(record.Sink) error) error {
 	pooled := buffers.Get().(*pooledBuffer)
 	defer buffers.Put(pooled)
 	l.w, l.Buf = w, pooled[:0]
 	err := decode(sink)
+	if err != nil && !format.Recurs(err) {
+		return err
+	}
 	if writeErr := l.flush(); writeErr != nil {
 		return writeErr
 	}
