@@ -3,6 +3,8 @@ package cache
 import (
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -43,6 +45,7 @@ func newValue(size int) Value {
 	b, ok := spareBuffers[class].Get().(*buffer)
 	if !ok {
 		b = &buffer{memory: make([]byte, (class+1)*bufferStep)}
+		_ = unix.Madvise(b.memory, unix.MADV_POPULATE_WRITE) // Quicker than a fault for each page, where it exists.
 	}
 	return Value{b.memory[:size], b}.Hold()
 }
