@@ -342,3 +342,10 @@ func TestRecordsHaveTheModeOfTheirPart(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordNeedNotFitTheTypesOfThoseThatRowsLeavesOut(t *testing.T) {
+	s := newSite(t, tree{"d/a": example("n", 0), "d/b": example("x", "other") + example("n", 2) + example("y", 3)})
+	s.holds(tree{
+		"d/b@typed@rows=2.records/1/n.json": "2\n", "d/all-parts@typed@rows=3.records/1/n.json": "2\n",
+	})
+}

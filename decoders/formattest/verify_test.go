@@ -107,7 +107,7 @@ func reportsOf(t *testing.T, check func(testing.TB)) string {
 func TestVerifyFindsEachFault(t *testing.T) {
 	for fault, want := range map[string]string{
 		"none":                         "",
-		"no match":                     "Match refuses",
+		"no match":                     "Match and Probe refuse",
 		"rows are miscounted":          "has Rows 2",
 		"cursor is ignored":            "resumed at split 1",
 		"splits share a buffer":        "decoded out of order",

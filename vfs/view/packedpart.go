@@ -146,8 +146,8 @@ func (p *packedPart) stretchTo(fetched int64, class cache.Class) {
 	}
 }
 
-// record returns a record that the source is known to have.
-func (p *packedPart) record(ctx context.Context, row int64) ([]byte, error) {
+// record returns a record that the source is known to have. It decodes none outside shown, which the layout may not fit.
+func (p *packedPart) record(ctx context.Context, row int64, shown name.Rows) ([]byte, error) {
 	f, err := p.open(ctx)
 	if err != nil {
 		return nil, err
@@ -156,6 +156,7 @@ func (p *packedPart) record(ctx context.Context, row int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.rows = name.Rows{Skip: max(b.rows.Skip, shown.Skip), Last: min(b.rows.Last, shown.Last)}
 	k := &pieceKeeper{cache: p.maker.Cache, key: p.key.With(b.rows), class: cache.Data, wanted: row - b.rows.Skip}
 	if p.Volatile() || b.section != nil {
 		k.class = cache.Volatile

@@ -269,7 +269,9 @@ func (f *RecordFolder) Record(ctx context.Context, row int64, need Need) (*Recor
 	case last != nil && last.Key == found.Key:
 		found.Files = last.Files
 	default:
-		packed, err := p.record(ctx, rowInPart)
+		rows := f.view.options.Rows
+		start := rows.Skip + row - rowInPart
+		packed, err := p.record(ctx, rowInPart, name.Rows{Skip: rows.Skip - start, Last: rows.Last - start})
 		if err != nil {
 			return nil, p.explain(err, false)
 		}
