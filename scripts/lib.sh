@@ -32,17 +32,30 @@ jars=$cache/hadoop-$(fingerprint "$root/scripts/hadoop/pom.xml")
 
 install_hadoop() { cached "$jars" download_jars hadoop "$jars"; }
 
+# use_older_hadoop VERSION: makes $jars and install_hadoop stand for that release.
+use_older_hadoop() {
+	older_options=("-Dhadoop.version=$1")
+	case $1 in
+	2.[67].*) ;;
+	2.*) older_options+=(-Pclient) ;;
+	*) older_options+=("-Pclient,httpfs") ;;
+	esac
+	jars=$cache/hadoop-$1-$(fingerprint "$root/scripts/hadoop/older/pom.xml")
+	# shellcheck disable=SC2317
+	install_hadoop() { cached "$jars" download_jars hadoop/older "$jars" "${older_options[@]}"; }
+}
+
 table_jars=$cache/tables-$(fingerprint "$root/scripts/tables/pom.xml")
 
 install_table_jars() { cached "$table_jars" download_jars tables "$table_jars"; }
 
-# download_jars NAME FOLDER: fills FOLDER with the jars that scripts/NAME/pom.xml names.
+# download_jars NAME FOLDER [MAVEN OPTION...]: fills FOLDER with the jars that scripts/NAME/pom.xml names.
 download_jars() {
 	command -v mvn >/dev/null || die "the jars need a JDK and Maven: apt-get install default-jdk-headless maven"
 	echo "Downloading jars to $2"
 	mvn --batch-mode --quiet --file "$root/scripts/$1/pom.xml" -Dmaven.artifact.threads=16 \
 		org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
-		-DincludeScope=runtime -DoutputDirectory="$2"
+		-DincludeScope=runtime -DoutputDirectory="$2" "${@:3}"
 }
 
 python_env=$cache/python-$(fingerprint "$root/scripts/requirements.txt")

@@ -1,6 +1,6 @@
 // Package cluster gives tests real Hadoop clusters, which scripts/cluster runs on loopback.
 //
-// Nodes are named nn1, nn2, dn1 to dn3, kms, kdc and router. Methods act as the superuser, fail the test on any error,
+// Nodes are named nn1, nn2, dn1 to dn3, kms, kdc, httpfs and router. Methods act as the superuser, fail the test on any error,
 // and are safe for concurrent use.
 package cluster
 
@@ -31,8 +31,13 @@ const (
 	Default Profile = "default"
 	// HA has the name service "tusk" with nn1 active and nn2 standing by, three DataNodes and a KMS.
 	HA Profile = "ha"
+	// HTTPFS is Default in Hadoop 3.3, with a gateway that WebURL leads to.
+	HTTPFS Profile = "httpfs"
+	// Observer has the name service "tusk" with nn1 active, and an observer nn2 that comes first and never catches up.
+	Observer Profile = "observer"
 	// Router has a Router before two subclusters, nn1 and nn2. The folders /HASH, /HASH_ALL, /LOCAL, /RANDOM and
-	// /SPACE are spread over both. URL and Run lead to the Router, and the methods on files to nn1.
+	// /SPACE are spread over both, and /nn1 and /nn2 lead to /alone in one each.
+	// URL and Run lead to the Router, and the methods on files to nn1.
 	Router Profile = "router"
 	// Secure has one NameNode and one DataNode under Kerberos, with HTTPS. Its protection levels
 	// (hadoop.rpc.protection, dfs.data.transfer.protection) are "authentication" unless a property says otherwise.
@@ -46,6 +51,18 @@ func ByHostName() []string {
 		"dfs.client.use.datanode.hostname=true",
 		"dfs.datanode.use.datanode.hostname=true",
 	}
+}
+
+// Release returns what makes Start run another version of Hadoop, when it is given among the properties.
+func Release(version string) string { return "--hadoop=" + version }
+
+// StartExtra is Start for a test that does not fit the time of CI. It is skipped unless TUSKFS_TEST_ALL_CLUSTERS is set.
+func StartExtra(t testing.TB, profile Profile, properties ...string) *Cluster {
+	t.Helper()
+	if os.Getenv("TUSKFS_TEST_ALL_CLUSTERS") == "" {
+		t.Skip("TUSKFS_TEST_ALL_CLUSTERS is not set")
+	}
+	return Start(t, profile, properties...)
 }
 
 // A Cluster is a running Hadoop cluster.

@@ -43,6 +43,8 @@ func (e *Entrance) URL(path string) string { return e.url + path }
 // WebURL returns the webhdfs:// or swebhdfs:// URL of an absolute path. Under HA it names the name service.
 func (e *Entrance) WebURL(path string) string {
 	switch {
+	case len(e.Nodes("httpfs")) > 0:
+		return "webhdfs://" + e.Address("httpfs", "web") + path
 	case len(e.Nodes("nn")) > 1:
 		return "web" + e.URL(path)
 	case e.secure():

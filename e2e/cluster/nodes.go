@@ -152,6 +152,20 @@ func (c *Cluster) Syncs(t testing.TB) int64 {
 	return c.dataNodeActivity(t, "FsyncCount")
 }
 
+// Tokens returns how many delegation tokens the active NameNode keeps.
+func (c *Cluster) Tokens(t testing.TB) int {
+	t.Helper()
+	return int(c.counters(t, c.Active(t), "FSNamesystemState")["CurrentTokensCount"].(float64))
+}
+
+// Log returns all that a node has logged.
+func (c *Cluster) Log(t testing.TB, node string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(c.dir, "nodes", node, "log"))
+	check(t, err)
+	return string(text)
+}
+
 func (c *Cluster) dataNodeActivity(t testing.TB, counter string) int64 {
 	t.Helper()
 	var total int64

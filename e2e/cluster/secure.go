@@ -21,6 +21,9 @@ import (
 // Realm is the Kerberos realm of a Secure cluster. Its users are hdfs, who is the superuser, alice and bob.
 const Realm = "TUSKFS.TEST"
 
+// PartnerRealm is one that Realm trusts. Its user is dave.
+const PartnerRealm = "PARTNER.TEST"
+
 // Krb5Config returns the file for KRB5_CONFIG.
 func (e *Entrance) Krb5Config() string { return filepath.Join(e.dir, "conf", "krb5.conf") }
 
@@ -54,7 +57,12 @@ func (c *Cluster) TokenFile(t testing.TB, user string) string {
 // logIn prepares the superuser's web client.
 func (c *Cluster) logIn() error {
 	transport := &http.Transport{MaxIdleConnsPerHost: parallelism}
-	c.web = &http.Client{Transport: transport, Timeout: patience}
+	c.web = &http.Client{Transport: transport, Timeout: patience, CheckRedirect: func(next *http.Request, _ []*http.Request) error {
+		if next.Method != http.MethodGet {
+			return http.ErrUseLastResponse // It lacks the data: see upload.
+		}
+		return nil
+	}}
 	if c.secure() {
 		return c.logInWithKerberos(transport)
 	}

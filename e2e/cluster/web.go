@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -42,15 +41,11 @@ func (c *Cluster) operationURL(nameNode, path, op string, parameters []string) s
 
 // upload asks a NameNode where the data of a CREATE or APPEND goes, and sends it there.
 func (c *Cluster) upload(method, operationURL string, data []byte) error {
-	reply, err := c.request(method, operationURL+"&noredirect=true", nil)
+	target, err := c.request(method, operationURL, nil)
 	if err != nil {
 		return err
 	}
-	var target struct{ Location string }
-	if err := json.Unmarshal(reply, &target); err != nil {
-		return err
-	}
-	request, err := http.NewRequest(method, target.Location, bytes.NewReader(data))
+	request, err := http.NewRequest(method, string(target), bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
@@ -72,12 +67,16 @@ func (c *Cluster) request(method, url string, jsonBody []byte) ([]byte, error) {
 	return c.send(request)
 }
 
+// send returns the reply's body or, for an upload, the URL that the NameNode redirects to.
 func (c *Cluster) send(request *http.Request) ([]byte, error) {
 	response, err := c.web.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusTemporaryRedirect {
+		return []byte(response.Header.Get("Location")), nil
+	}
 	body, err := io.ReadAll(response.Body)
 	if response.StatusCode >= http.StatusMultipleChoices {
 		err = errors.Join(err, fmt.Errorf("%s %s: %s: %s", request.Method, request.URL.Path, response.Status, body))

@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # What each kind of cluster consists of. Sourced by scripts/cluster, whose variables it shares.
 
-realm=TUSKFS.TEST
+realm=TUSKFS.TEST partner=PARTNER.TEST
 
 # configure KEY=VALUE...: sets Hadoop properties. A later value replaces an earlier one.
 configure() {
@@ -54,22 +54,46 @@ profile_default() {
 	configure "fs.defaultFS=hdfs://$(address_of nn1 rpc)"
 }
 
-profile_ha() {
-	local name
+profile_httpfs() {
+	local node=$dir/nodes/httpfs
+	profile_default
+	listen httpfs web 14000
+	add_java_node httpfs -Dhttpfs.{home,log,temp}".dir=$node" "-Dhttpfs.config.dir=$dir/conf" \
+		org.apache.hadoop.fs.http.server.HttpFSServerWebServer
+	site_xml "httpfs.http.hostname=$host" "httpfs.http.port=${address##*:}" "httpfs.hadoop.config.dir=$dir/conf" \
+		{httpfs,hadoop.http}".authentication.signature.secret.file=$node/secret" >"$dir/conf/httpfs-site.xml"
+	random_secret >"$node/secret"
+	configure "hadoop.proxyuser.$(id -un)."{hosts,groups,users}'=*'
+}
+
+# add_name_service ORDER: adds nn1 and nn2, which clients try in that order.
+add_name_service() {
+	local name provider=org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider
 	for name in nn1 nn2; do add_namenode $name ".tusk.$name"; done
-	for name in dn1 dn2 dn3; do add_datanode $name; done
-	add_kms
 	mkdir "$dir/edits"
-	local provider=org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider
 	configure \
 		fs.defaultFS=hdfs://tusk \
 		dfs.nameservices=tusk \
-		dfs.ha.namenodes.tusk=nn1,nn2 \
+		"dfs.ha.namenodes.tusk=$1" \
 		"dfs.client.failover.proxy.provider.tusk=$provider" \
-		"dfs.namenode.shared.edits.dir=file://$dir/edits" \
+		"dfs.namenode.shared.edits.dir=file://$dir/edits"
+}
+
+profile_ha() {
+	local name
+	add_name_service nn1,nn2
+	for name in dn1 dn2 dn3; do add_datanode $name; done
+	add_kms
+	configure \
 		dfs.replication=3 \
 		dfs.block.access.token.enable=true \
 		dfs.namenode.ec.system.default.policy=XOR-2-1-1024k
+}
+
+profile_observer() {
+	add_name_service nn2,nn1
+	add_datanode dn1
+	configure dfs.namenode.state.context.enabled=true dfs.ha.tail-edits.period=3600s
 }
 
 add_kms() {
@@ -112,10 +136,14 @@ add_mount_points() {
 	local order name table=()
 	for order in "${router_orders[@]}"; do
 		for name in nn1 nn2; do make_public_folder $name "/$order"; done
-		table+=(, "/$order" "sub-nn1,sub-nn2" "/$order" -order "$order" -mode 777)
+		table+=("," "/$order" "sub-nn1,sub-nn2" "/$order" -order "$order" -mode 777)
+	done
+	for name in nn1 nn2; do
+		make_public_folder $name /alone
+		table+=("," "/$name" "sub-$name" /alone -mode 777)
 	done
 	await router "$0" java org.apache.hadoop.hdfs.tools.federation.RouterAdmin -addAll "${table[@]:1}"
-	await router reports router FederationState "\"MountTable\".*$order"
+	await router reports router FederationState "\"MountTable\".*/alone"
 }
 
 profile_secure() {
@@ -139,11 +167,12 @@ profile_secure() {
 }
 
 # add_kdc makes a realm with the superuser hdfs and the users alice and bob, each with a keytab.
+# The same KDC serves a second realm, whose user dave may use the services of the first.
 add_kdc() {
-	local node=$dir/nodes/kdc user
+	local node=$dir/nodes/kdc user trust
 	command -v kadmin.local >/dev/null || die "the secure profile needs MIT Kerberos: apt-get install krb5-admin-server"
 	listen kdc rpc
-	add_node kdc env "KRB5_KDC_PROFILE=$dir/conf/krb5.conf" krb5kdc -n -P "$node/kdc.pid"
+	add_node kdc env "KRB5_KDC_PROFILE=$dir/conf/krb5.conf" krb5kdc -n -r $realm -r $partner -P "$node/kdc.pid"
 	cat >"$dir/conf/krb5.conf" <<-END
 		[libdefaults]
 		default_realm = $realm
@@ -160,12 +189,24 @@ add_kdc() {
 		key_stash_file = $node/stash
 		max_renewable_life = 7d
 		}
+		$partner = {
+		kdc = 127.0.0.1:${address##*:}
+		kdc_listen = 127.0.0.1:${address##*:}
+		kdc_tcp_listen = 127.0.0.1:${address##*:}
+		database_name = $node/partner
+		key_stash_file = $node/partner-stash
+		}
 	END
 	mkdir "$dir/keytabs"
 	(
 		export KRB5_CONFIG=$dir/conf/krb5.conf KRB5_KDC_PROFILE=$dir/conf/krb5.conf
 		kdb5_util create -s -P "$(random_secret)"
+		kdb5_util create -s -P "$(random_secret)" -r $partner
+		trust="addprinc -pw $(random_secret) krbtgt/$realm@$partner"
+		printf '%s\n' "$trust" "addprinc -randkey dave@$partner" "ktadd -k \"$dir/keytabs/dave.keytab\" dave@$partner" |
+			kadmin.local -r $partner
 		{
+			echo "$trust"
 			printf 'addprinc -randkey %s\n' {hdfs,HTTP}"/$host" hdfs alice bob
 			echo "ktadd -k \"$dir/keytabs/service.keytab\" hdfs/$host HTTP/$host"
 			for user in hdfs alice bob; do echo "ktadd -k \"$dir/keytabs/$user.keytab\" $user"; done
