@@ -206,7 +206,7 @@ func (w *writable) testZone(t *testing.T, data string) {
 	}
 	wantErrno(t, "a rename out of the zone", os.Rename(w.Path("f"), w.Path("../out")), syscall.EXDEV)
 	check(t, f.Close())
-	wantText(t, "a hole", w.Shell(t, "printf x | dd of=g bs=1 seek=3 status=none; cat g; rm g"), "\x00\x00\x00x")
+	wantText(t, "a hole", w.Shell(t, "printf x | dd of=new bs=1 seek=3 status=none; mv new g; cat g; rm g"), "\x00\x00\x00x")
 	if _, ok := w.entries(t, ".Trash/"+w.cluster.Superuser+"/Current"+w.folder)["g"]; !ok {
 		t.Error("the zone's trash lacks the file")
 	}

@@ -226,7 +226,10 @@ func (w *writable) testRefusals(t *testing.T) {
 }
 
 func (w *writable) testTrash(t *testing.T) {
-	w.Shell(t, "echo 1 > f; rm f; echo 2 > f; rm f; mkdir f; echo 3 > f/g; rm -r f")
+	// A file that has just been made skips the trash, unless it has been renamed, or added to by someone else.
+	w.Shell(t, "echo swap > .f.swp; rm .f.swp; echo 1 > new; mv new f; rm f; printf 2 > f")
+	w.cluster.Append(t, w.folder+"/f", []byte("\n"))
+	w.Shell(t, "rm f; mkdir f; exec 3> new; mv new f/g; echo 3 >&3; exec 3>&-; rm -r f")
 	trash := &writable{cluster: w.cluster, folder: "/user/" + hdfsWriter + "/.Trash/Current" + w.folder}
 	entries := trash.entries(t, "")
 	found := map[string]bool{}

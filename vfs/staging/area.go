@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"tuskfs/store"
 )
@@ -41,6 +42,8 @@ type Area struct {
 	names  atomic.Uint64
 	// cleanUps counts the goroutines that wait for an outage to end, to undo a ledger entry.
 	cleanUps sync.WaitGroup
+	// recent holds a *recentFile by its path.
+	recent sync.Map
 
 	mu     sync.Mutex
 	drafts map[string]*Draft
@@ -129,7 +132,7 @@ func (a *Area) Create(ctx context.Context, name string, perm store.Perm) (*Draft
 	if err != nil {
 		return nil, err
 	}
-	d := &Draft{area: a, path: name, info: t.upload.Info(), temp: t, dirty: true}
+	d := &Draft{area: a, path: name, info: t.upload.Info(), temp: t, dirty: true, created: time.Now()}
 	if err := a.list(d); err != nil {
 		a.discard(t, nil)
 		return nil, err

@@ -42,6 +42,8 @@ type Draft struct {
 	writers int
 	// stored is the file that publishing must find at the path, or nil if it must find none.
 	stored *store.Info
+	// created is set for a new file, until it is renamed.
+	created time.Time
 	// temp is set while the next publication is to be by rename.
 	temp *temp
 	// written marks unpublished changes other than to the length.

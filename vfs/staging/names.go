@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"syscall"
+	"time"
 
 	"tuskfs/store"
 )
@@ -14,7 +15,7 @@ import (
 // maxRescue is the largest file that is copied to the spool so that it stays readable after it is removed.
 const maxRescue = 64 << 20
 
-// Remove deletes a file, into the trash if the store has one.
+// Remove deletes a file, into the trash if the store has one and the file is not recent.
 func (a *Area) Remove(ctx context.Context, name string) error {
 	unlock, err := a.lockPaths(ctx, name)
 	if err != nil {
@@ -25,7 +26,7 @@ func (a *Area) Remove(ctx context.Context, name string) error {
 	d := a.Find(name)
 	d.rescue()
 	if d == nil || d.stored != nil {
-		err := a.store.Trash(context.Background(), name)
+		err := a.removeStored(name)
 		if err != nil && (d == nil || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
@@ -155,7 +156,7 @@ func (m move) finish() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.drafts, d.path)
-	d.path, a.drafts[m.to] = m.to, d
+	d.path, d.created, a.drafts[m.to] = m.to, time.Time{}, d
 	d.update(func() { d.info.Name = path.Base(m.to) })
 }
 

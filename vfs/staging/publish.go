@@ -147,6 +147,7 @@ func (d *Draft) published(ctx context.Context, id uint64) {
 		info = now
 	}
 	d.stored, d.written, d.times = &info, false, store.Change{}
+	d.noteRecent()
 	d.update(func() { d.info, d.dirty = info, false })
 }
 
