@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -19,6 +21,7 @@ type routed struct{ *writable }
 
 func TestWritingBehindRouter(t *testing.T) {
 	c := cluster.Start(t, cluster.Router)
+	t.Run("Subclusters", func(t *testing.T) { testSubclusters(t, c) })
 	for _, order := range []string{"HASH", "HASH_ALL", "LOCAL", "RANDOM", "SPACE"} {
 		t.Run(order, func(t *testing.T) {
 			r := routed{&writable{cluster: c, folder: "/" + order}}
@@ -33,6 +36,38 @@ func TestWritingBehindRouter(t *testing.T) {
 			}
 		})
 	}
+}
+
+// testSubclusters comes first, while both subclusters still give their new files the same ids.
+func testSubclusters(t *testing.T, c *cluster.Cluster) {
+	r := routed{&writable{cluster: c, folder: "/alone"}}
+	ids := map[string][]int64{}
+	for _, subcluster := range c.Nodes("nn") {
+		for i := range 4 {
+			r.put(t, subcluster, fmt.Sprint(i, ".csv"), "from\n"+subcluster+"\n")
+			r.direct(t, http.MethodPut, subcluster, fmt.Sprint(i, ".csv"), "SETTIMES&modificationtime=1000", "")
+			var reply struct{ FileStatus storedStatus }
+			text, _ := r.direct(t, http.MethodGet, subcluster, fmt.Sprint(i, ".csv"), "GETFILESTATUS", "")
+			check(t, json.Unmarshal([]byte(text), &reply))
+			ids[subcluster] = append(ids[subcluster], reply.FileStatus.FileID)
+		}
+	}
+	if !slices.Contains(ids["nn2"], ids["nn1"][0]) {
+		t.Fatalf("no ids collide: %v", ids)
+	}
+	r.daemon = mountHDFS(t, &c.Entrance, "/", "--write", "--metadata-ttl=0")
+	wantText(t, "shared inodes", r.Shell(t, `find . -printf '%i\n' | sort | uniq -d`), "")
+	wantText(t, "views of twins", r.Shell(t, `cat nn{1,2}/{0..3}.csv@header=yes.jsonl | uniq`),
+		`{"from":"nn1"}`+"\n"+`{"from":"nn2"}`+"\n")
+	wantText(t, "getcwd", r.Shell(t, `for d in nn2 HASH_ALL; do (cd $d; ls -l .. >/dev/null; /bin/pwd -P); done`),
+		r.Path("nn2")+"\n"+r.Path("HASH_ALL")+"\n")
+	wantErrno(t, "a file's rename", unix.Rename(r.Path("nn1/0.csv"), r.Path("nn2/moved")), syscall.EXDEV)
+	r.Shell(t, "mkdir HASH_ALL/spread")
+	wantErrno(t, "a folder's rename", unix.Rename(r.Path("HASH_ALL/spread"), r.Path("nn2/moved")), syscall.EXDEV)
+	wantText(t, "cp and mv", r.Shell(t, `
+		cp nn1/0.csv nn2/0.csv; mv nn1/1.csv nn2/1.csv; mv HASH_ALL/spread nn2/
+		exec 3>> nn2/2.csv; mv nn2/2.csv nn2/open; echo more >&3; exec 3>&-
+		tail -qn1 nn2/0.csv nn2/1.csv nn2/open; ls nn1`), "nn1\nnn1\nmore\n0.csv\n2.csv\n3.csv\n")
 }
 
 // direct makes a WebHDFS request of one subcluster, and returns the reply unless it is 404.

@@ -136,7 +136,7 @@ func (d *dirNode) newChild(ctx *call, name string, node *vfs.Node, owner uint32)
 		c = &fileNode{}
 	}
 	c.base().init(d.server, &d.entry, name, node, owner)
-	d.NewInode(ctx, c, fs.StableAttr{Mode: fileType(node), Ino: node.ID, Gen: d.server.generation.Add(1)})
+	d.NewInode(ctx, c, fs.StableAttr{Mode: fileType(node), Ino: node.Inode(), Gen: d.server.generation.Add(1)})
 	c.base().note()
 	if node.InRecord() {
 		d.server.pruner.add(c.EmbeddedInode())
@@ -229,7 +229,7 @@ func (l *listing) Readdirent(request context.Context) (*fuse.DirEntry, syscall.E
 		} else if err != nil {
 			return nil, errno(err)
 		}
-		e.Name, e.Mode, e.Ino, l.last = node.Name, fileType(node), node.ID, node
+		e.Name, e.Mode, e.Ino, l.last = node.Name, fileType(node), node.Inode(), node
 		// A file that was overwritten from here keeps its number.
 		if c := l.dir.known(node.Name, l.uid); c != nil && node.Same(c.current()) {
 			e.Ino = c.EmbeddedInode().StableAttr().Ino

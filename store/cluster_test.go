@@ -29,7 +29,9 @@ func (e editor) Put(t testing.TB, path string, data []byte) {
 }
 func (e editor) Append(t testing.TB, path string, data []byte) { e.c.Append(t, e.dir+path, data) }
 func (e editor) Rename(t testing.TB, from, to string)          { e.c.Rename(t, e.dir+from, e.dir+to) }
-func (e editor) Remove(t testing.TB, path string)              { e.c.Remove(t, e.dir+path) }
+func (e editor) Remove(t testing.TB, path string) {
+	e.c.WebHDFS(t, "DELETE", e.dir+path, "DELETE", "recursive=true")
+}
 
 func (e editor) Chmod(t testing.TB, path string, mode fs.FileMode) {
 	if mode&fs.ModeSticky != 0 {
@@ -90,11 +92,11 @@ func wantError(t *testing.T, err, target error, phrases ...string) {
 	}
 }
 
-func contract(t *testing.T, c *cluster.Cluster, url func(string) string) {
+func contract(t *testing.T, c *cluster.Cluster, url func(string) string, except ...string) {
 	storetest.Run(t, func(t *testing.T) (store.Store, storetest.Editor) {
 		dir := c.TempDir(t)
 		return open(t, url(dir), connect.Options{}), editor{c, dir}
-	})
+	}, except...)
 }
 
 func TestContract(t *testing.T) {

@@ -41,7 +41,8 @@ func startSecure(t *testing.T, properties ...string) secureFixture {
 }
 
 func TestKerberos(t *testing.T) {
-	c := startSecure(t, "hadoop.rpc.protection=authentication,integrity,privacy")
+	c := startSecure(t, "hadoop.rpc.protection=authentication,integrity,privacy", davesRule,
+		"dfs.namenode.snapshot.trashroot.enabled=true")
 	t.Run("Logins", c.testLogins)
 	t.Run("Refusals", c.testRefusals)
 	t.Run("RPCProtection", c.testRPCProtection)
@@ -50,6 +51,13 @@ func TestKerberos(t *testing.T) {
 	t.Run("DataInClear", func(t *testing.T) { c.checkDataOnWire(t, true) })
 	t.Run("Writes", func(t *testing.T) { writeContract(t, c.Cluster) })
 	t.Run("Syncs", func(t *testing.T) { checkSyncs(t, c.Cluster, c.TempDir(t), 1) })
+	t.Run("Walk", c.testWalk)
+	t.Run("OtherRealm", c.testOtherRealm)
+	t.Run("KDCFromDNS", c.testKDCFromDNS)
+	t.Run("PrincipalPattern", c.testPrincipalPattern)
+	t.Run("OneWebToken", c.testOneWebToken)
+	t.Run("SnapshotTrash", c.testSnapshotTrash)
+	t.Run("ChecksumAfterAppends", c.testChecksumAfterAppends)
 	t.Run("ExpiredBlockToken", c.testExpiredBlockToken)
 	t.Run("Restart", c.testRestart)
 }
@@ -235,15 +243,19 @@ func (c secureFixture) testDelegationToken(t *testing.T) {
 	}
 }
 
-// checkDataOnWire reads the file through a relay, which the NameNode's replies are bent to point at.
-func (c secureFixture) checkDataOnWire(t *testing.T, wantVisible bool) {
-	p := c.Proxy(t)
+// relayData bends the NameNode's replies through p to point at a relay, and returns what gives all that has passed that.
+func (c secureFixture) relayData(t *testing.T, p *cluster.Proxy) func() []byte {
 	const host = "127.0.0.2"
 	_, port, _ := net.SplitHostPort(c.Address("dn1", "data"))
-	seen := relay(t, net.JoinHostPort(host, port), c.Address("dn1", "data"))
 	p.Tap(func(_ string, _ bool, data []byte) {
 		copy(data, bytes.ReplaceAll(data, []byte("\x09127.0.0.1\x12"), []byte("\x09"+host+"\x12")))
 	})
+	return relay(t, net.JoinHostPort(host, port), c.Address("dn1", "data"))
+}
+
+func (c secureFixture) checkDataOnWire(t *testing.T, wantVisible bool) {
+	p := c.Proxy(t)
+	seen := c.relayData(t, p)
 	storetest.Holds(t, open(t, p.URL(secretDir), viaProxy(t, p, "hadoop.rpc.protection=authentication")), "/f", c.data)
 	if wire := seen(); len(wire) < len(c.data) || bytes.Contains(wire, c.data[1000:1016]) != wantVisible {
 		t.Errorf("%d bytes passed; the data should be visible: %v", len(wire), wantVisible)

@@ -50,7 +50,7 @@ type Checker interface {
 type Identity struct {
 	// Cluster is the same for every user and root folder of one cluster.
 	Cluster string
-	// User is spelled as Info.Owner is: for a Kerberos principal, its first component.
+	// User is spelled as Info.Owner is: for a Kerberos principal, its short name.
 	User string
 }
 
@@ -75,7 +75,10 @@ type Info struct {
 	Name string
 	// ID is unique in the store, stays through renames and appends, and is below 1<<63.
 	// A file in a snapshot has an ID of its own.
-	ID           uint64
+	// Behind a Router, a folder's changes with its path, and a file's is unique only together with its Scope.
+	ID uint64
+	// Scope is 0 except behind a Router, where it depends on the file's path.
+	Scope        uint64
 	Size         int64
 	Mode         fs.FileMode // permission bits, ModeSticky and ModeDir
 	Owner, Group string
@@ -109,6 +112,9 @@ func (i Info) At(path string) Info {
 	return i
 }
 
+// Inode returns a number that no other file in the store has.
+func (i Info) Inode() uint64 { return i.ID ^ i.Scope }
+
 // A Version identifies a file's bytes within a store. A path cannot, because paths get reused.
 type Version struct {
 	ID      uint64
@@ -118,7 +124,7 @@ type Version struct {
 
 // Version returns the version that i describes.
 func (i Info) Version() Version {
-	return Version{ID: i.ID, Size: i.Size, ModTime: cmp.Or(i.ChangeTime, i.ModTime).UnixNano()}
+	return Version{ID: i.Inode(), Size: i.Size, ModTime: cmp.Or(i.ChangeTime, i.ModTime).UnixNano()}
 }
 
 // A Block is a range of a file and the hosts that keep it.

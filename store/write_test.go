@@ -13,11 +13,11 @@ import (
 )
 
 // writeContract writes small blocks, so that small files have several.
-func writeContract(t *testing.T, c *cluster.Cluster) {
+func writeContract(t *testing.T, c *cluster.Cluster, except ...string) {
 	o := connect.Options{HadoopConf: overriding(t, c.ConfDir, "dfs.blocksize=256k")}
 	storetest.RunWrites(t, func(t *testing.T) store.Writable {
 		return open(t, c.URL(c.TempDir(t)), o).(store.Writable)
-	})
+	}, except...)
 }
 
 // A syncedContent asks to be forced to disk.

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/docker/go-units"
-	"time"
 
 	"tuskfs/store"
 	"tuskfs/store/hdfs"
@@ -31,7 +31,8 @@ import (
 type Options struct {
 	// User is the HDFS user on a cluster without Kerberos. The default is HADOOP_USER_NAME or the login name.
 	User string
-	// HadoopConf is the folder with core-site.xml. The default comes from HADOOP_CONF_DIR or HADOOP_HOME.
+	// HadoopConf is the folder with core-site.xml. The default comes from HADOOP_CONF_DIR or HADOOP_HOME,
+	// or is /etc/hadoop/conf.
 	HadoopConf string
 	// Keytab and Principal log in to Kerberos without a ticket cache.
 	Keytab, Principal string
@@ -88,6 +89,10 @@ func (p *plan) open(ctx context.Context) (store.Store, error) {
 
 // connect takes over auth, and closes it on failure.
 func (p *plan) connect(ctx context.Context, auth web.Auth) (store.Store, error) {
+	auth.ShortName = p.shortName(auth)
+	if auth.Login != nil {
+		_, auth.Login.ServiceRealm, _ = strings.Cut(p.conf.Get("dfs.namenode.kerberos.principal"), "@")
+	}
 	client := web.New(auth, p.policy)
 	var webStore *webhdfs.Store
 	if p.webServers != nil {
@@ -122,6 +127,7 @@ func (p *plan) hdfsConfig(client *web.Client, webStore *webhdfs.Store) hdfs.Conf
 			PrincipalPattern: p.conf.Get("dfs.namenode.kerberos.principal.pattern"),
 			Protection:       p.rpcProtection,
 		},
+		ShortName:    client.ShortName,
 		Root:         p.path,
 		UseHostNames: p.conf.Is("dfs.client.use.datanode.hostname", "true"),
 		KeyProvider:  provider,

@@ -67,14 +67,17 @@ func newPlan(rawURL string, o Options) (p *plan, err error) {
 }
 
 // resolve fills in the default cluster, and follows a mount table if the whole URL lies behind one link.
-func (p *plan) resolve() error {
+func (p *plan) resolve() (err error) {
 	if p.authority == "" {
 		def, err := parse(p.conf.DefaultFS())
 		switch sameKind := (def.scheme == "viewfs") == (p.scheme == "viewfs"); {
 		case err == nil && sameKind && def.authority != "":
 			p.authority = def.authority
 			if def.scheme == "hdfs" && p.scheme != "hdfs" {
-				p.webServers = p.conf.WebServersOf(def.authority)
+				if p.authority, err = p.conf.WithoutServicePort(def.authority, false); err != nil {
+					return err
+				}
+				p.webServers = p.conf.WebServersOf(p.authority)
 			}
 		case p.scheme != "viewfs":
 			return fmt.Errorf("%w: %s names no cluster, and fs.defaultFS names none either; "+
@@ -82,7 +85,8 @@ func (p *plan) resolve() error {
 		}
 	}
 	if p.scheme != "viewfs" {
-		return nil
+		p.authority, err = p.conf.WithoutServicePort(p.authority, p.scheme != "hdfs")
+		return err
 	}
 	table, err := mountTable(p.conf, p.authority)
 	if err != nil {
@@ -218,6 +222,19 @@ func (p *plan) login(ctx context.Context) (auth web.Auth, err error) {
 	}
 	auth.User = auth.Login.Principal()
 	return auth, nil
+}
+
+// shortName returns the user's name as the owner of a file.
+func (p *plan) shortName(auth web.Auth) string {
+	_, realm, _ := strings.Cut(auth.User, "@") // A delegation token comes without krb5.conf.
+	if auth.Login != nil {
+		realm = auth.Login.DefaultRealm()
+	}
+	name, err := p.conf.ShortName(auth.User, realm)
+	if err != nil {
+		p.policy.Log.Warn("taking the principal's first component for the user's name", "error", err)
+	}
+	return name
 }
 
 func (p *plan) userName() (string, error) {

@@ -2,7 +2,9 @@ package hdfs
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"syscall"
 
 	"tuskfs/store"
 	"tuskfs/store/internal/hadoop"
@@ -58,6 +60,16 @@ func (s *Store) Quotas(ctx context.Context, name string) (store.Quotas, error) {
 	return hadoop.Lookup(s.root, "count", name, func(full string) (store.Quotas, error) {
 		var response wire.GetQuotaUsageResponse
 		err := s.namenode.Call(ctx, "getQuotaUsage", wire.GetQuotaUsageRequest{Path: full}, &response)
+		if errors.Is(err, syscall.ENOSYS) || errors.Is(err, syscall.EIO) {
+			// Hadoop 2.7 lacks the call, a Router may have it turned off, and 2.10 fails it for a missing folder.
+			var older wire.GetContentSummaryResponse
+			err = s.namenode.Call(ctx, "getContentSummary", wire.GetQuotaUsageRequest{Path: full}, &older)
+			c := older.Summary
+			response.Usage = wire.QuotaUsage{
+				FileAndDirectoryCount: c.FileCount + c.DirectoryCount, Quota: c.Quota,
+				SpaceConsumed: c.SpaceConsumed, SpaceQuota: c.SpaceQuota,
+			}
+		}
 		usage, quotas := response.Usage, store.Quotas{}
 		quotas.Set("names", usage.Quota, usage.FileAndDirectoryCount)
 		quotas.Set("space", usage.SpaceQuota, usage.SpaceConsumed)

@@ -62,7 +62,7 @@ func (f *file) locate(ctx context.Context) error {
 		return err
 	}
 	f.layout.Store(l)
-	f.info = describe(f.full, l.status)
+	f.info = f.store.describe(f.full, l.status)
 	f.info.Growing = l.open
 	if f.info.Encrypted {
 		f.cipher, err = f.store.cipher(ctx, l.status.FileEncryptionInfo)

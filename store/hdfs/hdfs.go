@@ -4,6 +4,7 @@ package hdfs
 import (
 	"context"
 	"errors"
+	"path"
 	"sync/atomic"
 	"syscall"
 
@@ -20,6 +21,8 @@ import (
 // Config describes a cluster and how to talk to it.
 type Config struct {
 	rpc.Config
+	// ShortName is the user's name as the owner of a file.
+	ShortName string
 	// Root is the folder that the store calls "/".
 	Root string
 	// UseHostNames reaches DataNodes by name and not by IP address.
@@ -43,7 +46,7 @@ type Store struct {
 	datanodes *datanode.Client
 	transfers *ranges.Pool
 	settings  atomic.Pointer[datanode.Settings] // nil until currentSettings has asked
-	router    atomic.Pointer[bool]              // nil until isRouter has asked
+	router    bool                              // the server is a Router
 	walker    walker
 	unsynced  unsyncedFiles
 }
@@ -61,7 +64,11 @@ func New(ctx context.Context, config Config) (*Store, error) {
 		transfers: ranges.NewPool(config.Policy),
 	}
 	s.walker.store = s
-	if err := s.namenode.Probe(ctx, "getFileInfo", wire.GetFileInfoRequest{Src: "/"}, nil); err != nil {
+	err := s.namenode.Probe(ctx, "getFileInfo", wire.GetFileInfoRequest{Src: "/"}, nil)
+	if err == nil || errors.Is(err, syscall.ENOENT) { // A Router need not have a subcluster for "/".
+		s.router, err = s.isRouter(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -69,7 +76,7 @@ func New(ctx context.Context, config Config) (*Store, error) {
 
 // Identity implements store.Store.
 func (s *Store) Identity() store.Identity {
-	return hadoop.Identity(s.config.User, s.config.NameNodes)
+	return hadoop.Identity(s.config.ShortName, s.config.NameNodes)
 }
 
 // Stat implements store.Store.
@@ -80,7 +87,7 @@ func (s *Store) Stat(ctx context.Context, name string) (store.Info, error) {
 			if err != nil {
 				return store.Info{}, err
 			}
-			return describe(full, status), nil
+			return s.describe(full, status), nil
 		})
 	})
 }
@@ -99,7 +106,7 @@ func (s *Store) List(ctx context.Context, name string) ([]store.Info, error) {
 					return nil, syscall.ENOTDIR // The listing of a file is the file itself, without a name.
 				}
 				if status.Symlink == nil {
-					infos = append(infos, describe(full+"/"+after, status))
+					infos = append(infos, s.describe(path.Join(full, after), status))
 				}
 			}
 			more = page.RemainingEntries > 0 && len(page.PartialListing) > 0

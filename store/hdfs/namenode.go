@@ -61,7 +61,7 @@ func (s *Store) blocks(ctx context.Context, full string, length int64) (*wire.Lo
 // oldFlagsShift finds a status's flags under Hadoop 2, which keeps them in the permission's high bits.
 const oldFlagsShift = 12
 
-func describe(full string, status *wire.HDFSFileStatus) store.Info {
+func (s *Store) describe(full string, status *wire.HDFSFileStatus) store.Info {
 	flags := status.Flags | status.Permission.Perm>>oldFlagsShift
 	info := store.Info{
 		Name:        path.Base(full),
@@ -79,6 +79,15 @@ func describe(full string, status *wire.HDFSFileStatus) store.Info {
 	}
 	if status.FileType == wire.TypeDir {
 		info.Mode |= fs.ModeDir
+	}
+	switch {
+	case !s.router || full == string(s.root):
+	case info.Mode.IsDir():
+		// A folder has an id in each of its subclusters, and a mount point has none in a listing.
+		info.ID = hadoop.DeriveID(0, full)
+	default:
+		// Each subcluster numbers its own files, and a status does not tell which it is from.
+		info.Scope = hadoop.DeriveID(0, full) >> 1
 	}
 	return info
 }

@@ -23,8 +23,9 @@ const (
 
 // A walker fetches the bytes of small files ahead of a program that reads a folder in order.
 //
-// One listing locates a thousand files, so this costs the NameNode next to nothing. Open still asks about each
-// file. The bytes are filed under their block's id, stamp and length, so they cannot be another version's.
+// One listing locates a thousand files, so this costs the NameNode next to nothing, unless DataNodes want block tokens,
+// which a listing lacks. Open still asks about each file. The bytes are filed under their block's id, stamp and
+// length, so they cannot be another version's.
 type walker struct {
 	store *Store
 
@@ -96,7 +97,7 @@ func (w *walker) step(f *file) (found *comingFile, done chan struct{}) {
 	case at >= 0:
 		found, done, k.coming = k.coming[at], k.coming[at].done, k.coming[at+1:]
 		if at == 0 || done != nil { // a reader that skips files gains nothing from their neighbours
-			w.fetchAhead(k, f.info)
+			w.fetchAhead(k, f)
 		}
 	case len(k.coming) > 0 && name > k.coming[len(k.coming)-1].info.Name:
 		w.restart(dir)
@@ -143,7 +144,7 @@ func (w *walker) list(k *walk, after string) {
 	}
 	var files []*comingFile
 	for i := range page.PartialListing {
-		if c := newComingFile(k.dir, &page.PartialListing[i]); c != nil {
+		if c := w.newComingFile(k.dir, &page.PartialListing[i]); c != nil {
 			files = append(files, c)
 		}
 	}
@@ -154,7 +155,7 @@ func (w *walker) list(k *walk, after string) {
 }
 
 // newComingFile returns nil unless the status is that of a small file.
-func newComingFile(dir string, status *wire.HDFSFileStatus) *comingFile {
+func (w *walker) newComingFile(dir string, status *wire.HDFSFileStatus) *comingFile {
 	if status.Locations == nil {
 		return nil
 	}
@@ -162,25 +163,34 @@ func newComingFile(dir string, status *wire.HDFSFileStatus) *comingFile {
 	if !small {
 		return nil
 	}
-	return &comingFile{info: describe(dir+status.Path, status), block: b}
+	return &comingFile{info: w.store.describe(dir+status.Path, status), block: b}
 }
 
 // fetchAhead starts on the next files. A listing does not check the right to read, so it fetches only files with
 // the same owner, group and mode as the one just read.
-func (w *walker) fetchAhead(k *walk, read store.Info) {
+func (w *walker) fetchAhead(k *walk, f *file) {
+	read, needsToken := f.info, len(f.layout.Load().blocks[0].BlockToken.Identifier) > 0
 	for _, c := range k.coming[:min(len(k.coming), walkAhead)] {
 		if c.done == nil && c.info.Mode == read.Mode && c.info.Owner == read.Owner && c.info.Group == read.Group &&
 			!c.info.HasACL && !read.HasACL {
 			c.done = make(chan struct{})
-			go w.fetch(k.ctx, c)
+			go w.fetch(k, c, needsToken)
 		}
 	}
 }
 
 // fetch tries one replica once. The reader meets any failure for itself, and retries.
-func (w *walker) fetch(ctx context.Context, c *comingFile) {
+func (w *walker) fetch(k *walk, c *comingFile, needsToken bool) {
 	defer close(c.done)
-	transfer, _, err := w.store.read(ctx, w.store.datanodes.Healthiest(c.block.LocatedBlock), 0, c.block.end)
+	ctx, located := k.ctx, c.block.LocatedBlock
+	if needsToken {
+		now, err := w.store.blocks(ctx, k.dir+c.info.Name, 1)
+		if err != nil || len(now.Blocks) == 0 || now.Blocks[0].Block != located.Block {
+			return
+		}
+		located = &now.Blocks[0]
+	}
+	transfer, _, err := w.store.read(ctx, w.store.datanodes.Healthiest(located), 0, c.block.end)
 	if err != nil {
 		return
 	}

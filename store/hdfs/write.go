@@ -139,7 +139,15 @@ func (s *Store) setMode(ctx context.Context, full string, mode fs.FileMode) erro
 // setTimes works on the user's own read-only files too, as on Unix. HDFS asks for the right to write.
 func (s *Store) setTimes(ctx context.Context, full string, c store.Change) error {
 	request := wire.SetTimesRequest{Src: full, MTime: millis(c.ModTime), ATime: millis(c.AccessTime)}
-	refusal := s.call(ctx, "setTimes", request)
+	set := func() error {
+		err := s.call(ctx, "setTimes", request)
+		if errors.Is(err, syscall.ENOTSUP) { // Hadoop 2.7 and older refuse an access time if they keep none.
+			request.ATime = millis(time.Time{})
+			return s.call(ctx, "setTimes", request)
+		}
+		return err
+	}
+	refusal := set()
 	if !errors.Is(refusal, syscall.EACCES) {
 		return refusal
 	}
@@ -151,7 +159,7 @@ func (s *Store) setTimes(ctx context.Context, full string, c store.Change) error
 	if mode&0o200 != 0 || s.setMode(ctx, full, mode|0o200) != nil {
 		return refusal
 	}
-	return cmp.Or(s.call(ctx, "setTimes", request), s.setMode(ctx, full, mode))
+	return cmp.Or(set(), s.setMode(ctx, full, mode))
 }
 
 // millis spells the zero time as -1, which leaves a time as it is. HDFS has no times before 1970.

@@ -2,6 +2,7 @@ package hdfs
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,6 +88,11 @@ func (a *appender) try(ctx context.Context) error {
 	if opened.Block != nil {
 		w.last = &opened.Block.Block
 	}
+	if opened.Stat.FileID == 0 {
+		// Hadoop 2.6 does not say which file it has opened, cannot start a new block, and cannot take an append back.
+		w.status = status
+		return cmp.Or(w.complete(ctx), fmt.Errorf("a safe append takes Hadoop 2.7: %w", errors.ErrUnsupported))
+	}
 	defer w.Close()
 	if err := a.begin(ctx, w, &opened.Stat); err != nil {
 		return err
@@ -101,7 +107,7 @@ func (a *appender) try(ctx context.Context) error {
 
 // fits reports whether a status is that of the file, with no more bytes than the append can account for.
 func (a *appender) fits(status *wire.HDFSFileStatus) bool {
-	now := describe(a.full, status)
+	now := a.store.describe(a.full, status)
 	return now.ID == a.base.ID && now.Size >= a.base.Size && now.Size <= a.sent
 }
 
@@ -223,7 +229,7 @@ func (s *Store) takeBack(ctx context.Context, full string, a store.Addition, con
 	if err != nil {
 		return err
 	}
-	if !closed || describe(full, now).ID != a.ID || now.Length != recovered.Length {
+	if !closed || s.describe(full, now).ID != a.ID || now.Length != recovered.Length {
 		return store.ErrChanged
 	}
 	done, err := s.ask(ctx, "truncate", wire.TruncateRequest{Src: full, NewLength: a.Size, ClientName: a.Name})

@@ -54,7 +54,7 @@ func (s *Store) traitsOf(ctx context.Context, full string) (t traits, err error)
 	if err != nil {
 		return t, err
 	}
-	if t.Info = describe(full, status); striped(status) {
+	if t.Info = s.describe(full, status); striped(status) {
 		t.Replication = 0 // It says 1, which would be no protection in a plain folder.
 	}
 	t.acl, err = s.acl(ctx, full, t.Info)
@@ -94,7 +94,7 @@ func (u *upload) prepare(ctx context.Context, status *wire.HDFSFileStatus, t tra
 	if err := u.begin(ctx, status); err != nil {
 		return err
 	}
-	if u.info = describe(u.full, u.status); striped(u.status) {
+	if u.info = u.store.describe(u.full, u.status); striped(u.status) {
 		if u.info.Encrypted {
 			return fmt.Errorf("cannot write an erasure-coded file in an encryption zone: %w", syscall.ENOTSUP)
 		}
@@ -157,7 +157,7 @@ func (u *upload) sendStriped(ctx context.Context, name string, content io.Reader
 	failure := s.config.Web.Overwrite(ctx, name, t.BlockSize, content, sync)
 	status, err := s.status(ctx, u.full)
 	if err == nil {
-		if u.info = describe(u.full, status); status.Length > 0 {
+		if u.info = u.store.describe(u.full, status); status.Length > 0 {
 			s.unsynced.note(status.FileID, 0, sync)
 		}
 		if err = u.imitate(ctx, t); err != nil {

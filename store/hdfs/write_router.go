@@ -16,22 +16,17 @@ import (
 
 // isRouter tells whether the server is a Router. Unlike a NameNode, a Router refuses getDataEncryptionKey.
 func (s *Store) isRouter(ctx context.Context) (bool, error) {
-	if known := s.router.Load(); known != nil {
-		return *known, nil
-	}
 	err := s.call(ctx, "getDataEncryptionKey", nil)
 	if errors.Is(err, store.ErrUnavailable) || ctx.Err() != nil && err != nil {
 		return false, err
 	}
-	router := errors.Is(err, syscall.ENOTSUP)
-	s.router.Store(&router)
-	return router, nil
+	return errors.Is(err, syscall.ENOTSUP), nil
 }
 
 // checkRename fails if a Router would leave what is at the target beside what is renamed, in another subcluster.
 func (s *Store) checkRename(ctx context.Context, from, to string, replace bool) error {
-	if router, err := s.isRouter(ctx); !router || from == to {
-		return err
+	if !s.router || from == to {
+		return nil
 	}
 	target, err := s.status(ctx, to)
 	if gone(err) {
@@ -58,8 +53,8 @@ func (s *Store) checkRename(ctx context.Context, from, to string, replace bool) 
 
 // checkRemove keeps a Router from removing a folder that has content from those subclusters in which it has none.
 func (s *Store) checkRemove(ctx context.Context, full string) error {
-	if router, err := s.isRouter(ctx); !router {
-		return err
+	if !s.router {
+		return nil
 	}
 	return s.checkEmpty(ctx, full)
 }
@@ -88,7 +83,7 @@ func (s *Store) blockPool(ctx context.Context, full string) string {
 // spreadFolder tries to make dir in one more subcluster. A Router skips mkdirs for a folder that any subcluster has.
 // So this makes and removes a child with a random name, whose parents are made in the subcluster that the name picks.
 func (s *Store) spreadFolder(ctx context.Context, dir string) {
-	if router, _ := s.isRouter(ctx); router {
+	if s.router {
 		inner := path.Join(dir, store.TempPrefix+rand.Text())
 		if s.mkdirs(ctx, inner, store.Perm{Mode: 0o700}, true) == nil {
 			_ = s.remove(ctx, inner) // It goes with the rest of the trash otherwise.
@@ -103,7 +98,7 @@ func (s *Store) makeEntry(ctx context.Context, full string, do func(withParents 
 	if !errors.Is(err, syscall.ENOENT) {
 		return err
 	}
-	if router, _ := s.isRouter(ctx); router {
+	if s.router {
 		if _, missing := s.status(ctx, path.Dir(full)); missing == nil {
 			return do(true)
 		}

@@ -44,23 +44,53 @@ func (s *Store) Trash(ctx context.Context, name string) error {
 	})
 }
 
-// trashRoot returns the user's trash for a file, or "" if there is none. Each encryption zone has its own.
+// trashRoot returns the user's trash for a file, or "" if there is none. Each encryption zone has its own, and so may
+// each folder that allows snapshots. Of those, the innermost counts.
 func (s *Store) trashRoot(ctx context.Context, full string, status *wire.HDFSFileStatus) (string, error) {
 	c, err := s.currentSettings(ctx)
 	if err != nil || !s.config.Write.Trash && c.TrashInterval == 0 {
 		return "", err
 	}
-	user, _, _ := strings.Cut(strings.ReplaceAll(s.config.User, "@", "/"), "/") // a principal's short name
-	if status.FileEncryptionInfo == nil {
-		return path.Join(cmp.Or(s.config.Write.Homes, "/user"), user, ".Trash"), nil
+	var top string
+	if c.SnapshotTrashRootEnabled {
+		if top, err = s.snapshotRoot(ctx, full); err != nil {
+			return "", err
+		}
 	}
-	var response wire.GetEZForPathResponse
-	err = s.namenode.Call(ctx, "getEZForPath", wire.GetEZForPathRequest{Src: full}, &response)
-	zone, err := found(response.Zone, err)
-	if err != nil {
-		return "", err
+	if status.FileEncryptionInfo != nil {
+		var response wire.GetEZForPathResponse
+		err = s.namenode.Call(ctx, "getEZForPath", wire.GetEZForPathRequest{Src: full}, &response)
+		zone, err := found(response.Zone, err)
+		if err != nil {
+			return "", err
+		}
+		top = max(top, zone.Path) // One is the start of the other.
 	}
-	return path.Join(zone.Path, ".Trash", user), nil
+	if top == "" {
+		return path.Join(cmp.Or(s.config.Write.Homes, "/user"), s.config.ShortName, ".Trash"), nil
+	}
+	return path.Join(top, ".Trash", s.config.ShortName), nil
+}
+
+// snapshotRoot returns the folder above a file that allows snapshots, or "". It passes over another user's folder
+// that has no trash yet, since one that was made here would shut everyone else out.
+func (s *Store) snapshotRoot(ctx context.Context, full string) (string, error) {
+	for dir := path.Dir(full); dir != "/"; dir = path.Dir(dir) { // The root has the flag in any case.
+		status, err := s.status(ctx, dir)
+		if err != nil {
+			return "", err
+		}
+		if status.Flags&wire.FlagSnapshots == 0 {
+			continue
+		}
+		if status.Owner != s.config.ShortName {
+			if _, err = s.status(ctx, path.Join(dir, ".Trash")); gone(err) {
+				return "", nil
+			}
+		}
+		return dir, err
+	}
+	return "", nil
 }
 
 // moveToTrash gets round a name that is taken as Hadoop does, by adding the time to it.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"tuskfs/store"
@@ -28,7 +29,8 @@ type Editor interface {
 }
 
 // Run runs the suite. Each call of empty returns a new, empty store.
-func Run(t *testing.T, empty func(t *testing.T) (store.Store, Editor)) {
+// except names the tests that need more than an old server can do.
+func Run(t *testing.T, empty func(t *testing.T) (store.Store, Editor), except ...string) {
 	for _, c := range []struct {
 		name string
 		test func(*testing.T, store.Store, Editor)
@@ -40,6 +42,9 @@ func Run(t *testing.T, empty func(t *testing.T) (store.Store, Editor)) {
 		{"CloseWhileReading", testCloseWhileReading}, {"ContinuedBy", testContinuedBy}, {"ACL", testACL},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			if slices.Contains(except, c.name) {
+				t.Skip("the server is too old")
+			}
 			s, edit := empty(t)
 			c.test(t, s, edit)
 		})

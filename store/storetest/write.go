@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -12,13 +13,18 @@ import (
 	"tuskfs/store"
 )
 
-// RunWrites checks the contract of store.Writable. empty returns a store with nothing in it.
-func RunWrites(t *testing.T, empty func(t *testing.T) store.Writable) {
+// RunWrites checks the contract of store.Writable. empty returns a store with nothing in it. except is as in Run.
+func RunWrites(t *testing.T, empty func(t *testing.T) store.Writable, except ...string) {
 	for name, test := range map[string]func(*testing.T, store.Writable){
 		"create": testCreate, "append": testAppend, "like": testCreateLike, "rename": testRename,
 		"remove": testRemove, "change": testChange, "put": testPut,
 	} {
-		t.Run(name, func(t *testing.T) { test(t, empty(t)) })
+		t.Run(name, func(t *testing.T) {
+			if slices.Contains(except, name) {
+				t.Skip("the server is too old")
+			}
+			test(t, empty(t))
+		})
 	}
 }
 

@@ -1,7 +1,10 @@
 package webhdfs
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"syscall"
 
 	"tuskfs/store"
 	"tuskfs/store/internal/hadoop"
@@ -32,18 +35,21 @@ func (s *Store) ACL(ctx context.Context, name string) (store.ACL, error) {
 func (s *Store) Quotas(ctx context.Context, name string) (store.Quotas, error) {
 	return hadoop.Lookup(s.root, "count", name, func(full string) (store.Quotas, error) {
 		var reply struct {
-			QuotaUsage *struct {
-				FileAndDirectoryCount, Quota, SpaceConsumed, SpaceQuota int64
-				TypeQuota                                               map[string]struct{ Quota, Consumed int64 }
+			QuotaUsage, ContentSummary *struct {
+				FileAndDirectoryCount, FileCount, DirectoryCount int64
+				Quota, SpaceConsumed, SpaceQuota                 int64
+				TypeQuota                                        map[string]struct{ Quota, Consumed int64 }
 			}
 		}
-		if err := s.get(ctx, "GETQUOTAUSAGE", full, &reply); err != nil {
-			return nil, err
-		} else if reply.QuotaUsage == nil {
-			return nil, errNoResult
+		err := s.get(ctx, "GETQUOTAUSAGE", full, &reply)
+		if unknownOp(err) || errors.Is(err, syscall.EIO) { // Hadoop 2.10 throws a NullPointerException for a missing folder.
+			err = s.get(ctx, "GETCONTENTSUMMARY", full, &reply)
 		}
-		usage, quotas := reply.QuotaUsage, store.Quotas{}
-		quotas.Set("names", usage.Quota, usage.FileAndDirectoryCount)
+		usage, quotas := cmp.Or(reply.QuotaUsage, reply.ContentSummary), store.Quotas{}
+		if err != nil || usage == nil {
+			return nil, cmp.Or(err, errNoResult)
+		}
+		quotas.Set("names", usage.Quota, cmp.Or(usage.FileAndDirectoryCount, usage.FileCount+usage.DirectoryCount))
 		quotas.Set("space", usage.SpaceQuota, usage.SpaceConsumed)
 		for kind, q := range usage.TypeQuota {
 			quotas.Set(kind, q.Quota, q.Consumed)

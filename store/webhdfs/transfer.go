@@ -92,7 +92,7 @@ func (f *file) askNameNode(ctx context.Context, params url.Values) (resp *http.R
 			if len(avoid) > 0 {
 				r.Query.Set("excludedatanodes", strings.Join(avoid, ","))
 			}
-			resp, err = f.store.client.Do(ctx, r)
+			resp, err = f.store.askForDataNode(ctx, r)
 			if len(avoid) == 0 || !hadoop.LacksDataNode(err) {
 				return err
 			}
@@ -131,6 +131,8 @@ func (s *transfer) follow(ctx context.Context, redirect *http.Response) (*http.R
 		return nil, ctx.Err()
 	case retry.Cause(err) != nil:
 		return nil, s.fail(err)
+	case errors.Is(err, syscall.EKEYEXPIRED) && s.store.client.Login != nil: // The NameNode will give a new token.
+		return nil, retry.Limited(err, 3)
 	case errors.Is(err, syscall.EIO): // Another DataNode may do better.
 		return nil, retry.Limited(s.fail(err), 10)
 	case err == nil && resp.StatusCode != http.StatusOK:

@@ -34,17 +34,37 @@ type Store struct {
 	namenodes *retry.Group
 	transfers *ranges.Pool
 	failures  retry.Failures // of DataNodes, by the address of their web server
+	token     sharedToken
 }
 
 // New returns the store whose "/" is the folder root. The servers are URLs such as "https://namenode:9871", of which
 // one is active. It connects when it is first used.
 func New(client *web.Client, servers []string, root string) *Store {
-	return &Store{
+	s := &Store{
 		client:    client,
 		root:      hadoop.Root(root),
 		namenodes: &retry.Group{Policy: client.Policy, Kind: "WebHDFS", Servers: servers},
 		transfers: ranges.NewPool(client.Policy),
+		token:     sharedToken{asking: make(chan struct{}, 1)},
 	}
+	s.namenodes.Vet = s.refuseObserver
+	return s
+}
+
+// refuseObserver fails for a NameNode that says that it is not active. An observer would answer with old news.
+func (s *Store) refuseObserver(ctx context.Context, server string) error {
+	resp, err := s.client.Do(ctx, web.Request{Method: http.MethodGet, URL: server + "/isActive"})
+	if err == nil {
+		return resp.Body.Close()
+	}
+	status, answered := errors.AsType[web.Status](retry.Cause(err))
+	switch {
+	case status == http.StatusMethodNotAllowed:
+		return retry.Transient(fmt.Errorf("%w: it is a standby or an observer", retry.ErrBusy))
+	case !answered && retry.Cause(err) != nil:
+		return err
+	}
+	return nil // Old NameNodes and gateways lack the page.
 }
 
 // Probe makes first contact. It fails promptly if no server is there.
@@ -61,7 +81,7 @@ func (s *Store) UsesTLS() bool {
 
 // Identity implements store.Store.
 func (s *Store) Identity() store.Identity {
-	return hadoop.Identity(s.client.User, s.namenodes.Servers)
+	return hadoop.Identity(s.client.ShortName, s.namenodes.Servers)
 }
 
 // Stat implements store.Store.
@@ -113,6 +133,7 @@ func (s *Store) Usage(ctx context.Context) (store.Usage, error) {
 // Close implements store.Store.
 func (s *Store) Close() error {
 	s.transfers.Close()
+	s.cancelToken()
 	s.client.Close()
 	return nil
 }

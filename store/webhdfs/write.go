@@ -28,7 +28,7 @@ func (s *Store) Overwrite(ctx context.Context, name string, blockSize int64, con
 		params.Set("createflag", "create,sync_block")
 	}
 	return s.namenodes.Do(ctx, func(ctx context.Context, server string) error {
-		redirect, err := s.client.Do(ctx, request(server, http.MethodPut, "CREATE", full, params))
+		redirect, err := s.askForDataNode(ctx, request(server, http.MethodPut, "CREATE", full, params))
 		if err != nil {
 			return err
 		}

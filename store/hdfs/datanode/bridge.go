@@ -32,9 +32,12 @@ type bridge struct {
 type dialFunc = func(ctx context.Context, network, addr string) (net.Conn, error)
 
 // newLibraryClient returns a client of the library whose NameNode is a bridge with the given responses.
+// With nil settings it makes no SASL handshake.
 func (c *Client) newLibraryClient(s *Settings, responses map[string]any, dial dialFunc) (*gohdfs.Client, error) {
 	protection := c.config.Protection
-	if s.EncryptDataTransfer {
+	if s == nil {
+		s, protection = new(Settings), 0
+	} else if s.EncryptDataTransfer {
 		protection = rpc.Privacy
 	}
 	return gohdfs.NewClient(gohdfs.ClientOptions{

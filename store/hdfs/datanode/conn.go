@@ -49,9 +49,6 @@ type transfer struct {
 }
 
 func (c *Client) dial(ctx context.Context, addr string) (*conn, error) {
-	if idle, ok := c.idle.Take(addr); ok {
-		return idle, nil
-	}
 	socket, err := link.Dial(ctx, addr, c.config.Policy.Patience())
 	if err != nil {
 		return nil, err
@@ -70,8 +67,8 @@ func (c *conn) Write(p []byte) (int, error) {
 			c.in = longBuffers.Get().(*bufio.Reader)
 			c.in.Reset(c.Conn)
 		}
-	} else {
-		c.spoiled = true // It is a SASL handshake, which the library would repeat on a second use.
+	} else if c.transfer != nil { // What comes before the request is a SASL handshake.
+		c.spoiled = true
 	}
 	return c.Conn.Write(p)
 }

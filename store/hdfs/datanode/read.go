@@ -28,6 +28,8 @@ type blockReader struct {
 	library *gohdfs.Client
 	file    *gohdfs.FileReader
 	conn    *conn
+	// idle is a connection from an earlier transfer, until the library dials.
+	idle *conn
 	// dials is how many more connections the library may make. It must not resume a broken transfer by itself.
 	dials int
 
@@ -42,6 +44,10 @@ func (c *Client) Read(s *Settings, r Replica, off, end int64) (ranges.Transfer, 
 		return nil, ErrNoReplica
 	}
 	reader := &blockReader{client: c, replica: r, dials: 1}
+	if idle, ok := c.idle.Take(r.addr); ok {
+		// It has had its handshake, if one is needed, and is in the clear. Each request still carries a block token.
+		reader.idle, s = idle, nil
+	}
 	if err := reader.open(s, r.asFile(end-r.block.Offset), reader.dial); err != nil {
 		return nil, err
 	}
@@ -73,13 +79,15 @@ func (b *blockReader) open(s *Settings, file *wire.LocatedBlocks, dial dialFunc)
 	return nil
 }
 
-func (b *blockReader) dial(_ context.Context, _, addr string) (net.Conn, error) {
+func (b *blockReader) dial(_ context.Context, _, addr string) (_ net.Conn, err error) {
 	if b.dials--; b.dials < 0 {
 		return nil, io.ErrUnexpectedEOF
 	}
-	conn, err := b.client.dial(b.ctx, addr)
-	if err != nil {
-		return nil, err
+	conn := b.idle
+	if b.idle = nil; conn == nil {
+		if conn, err = b.client.dial(b.ctx, addr); err != nil {
+			return nil, err
+		}
 	}
 	if b.conn != nil {
 		b.stop()
@@ -141,6 +149,8 @@ func (b *blockReader) Read(ctx context.Context, p []byte) (n int, _ error) {
 func (b *blockReader) Close() error {
 	err := b.library.Close()
 	switch {
+	case b.idle != nil:
+		b.client.idle.Put(b.replica.addr, b.idle)
 	case b.conn == nil:
 	case b.conn.finish():
 		b.client.idle.Put(b.replica.addr, b.conn)

@@ -27,6 +27,21 @@ func (c *Conf) members(service string) (suffixes []string) {
 	return suffixes
 }
 
+// WithoutServicePort takes the port off an authority that names a highly available name service, which has none.
+// Like Hadoop, it lets any port pass in a WebHDFS URL, and only the default in an hdfs URL.
+func (c *Conf) WithoutServicePort(authority string, web bool) (string, error) {
+	service, port, _ := strings.Cut(authority, ":")
+	switch {
+	case port == "" || c.Get("dfs.ha.namenodes."+service) == "":
+		return authority, nil
+	case port != rpcPort && c.Get("dfs.client.failover.proxy.provider."+service) == "":
+		return authority, nil // The name may be a host's as well.
+	case port != rpcPort && !web:
+		return "", fmt.Errorf("%s is a name service in %s, and has no port; write hdfs://%s/", service, c.Dir, service)
+	}
+	return service, nil
+}
+
 // NameNodes returns the RPC addresses for the authority of an hdfs URL: a name service, or a host and perhaps a port.
 func (c *Conf) NameNodes(authority string) (addrs []string, err error) {
 	for _, suffix := range c.members(authority) {

@@ -27,17 +27,23 @@ type Conf struct {
 	final  map[string]bool
 }
 
-// Load reads the configuration in dir or, if that is "", where the environment points. There need not be one.
-func Load(dir string) (*Conf, error) {
+// Load reads the configuration in dir or, if that is "", where the environment points, or else where vendors put it.
+// There need not be one.
+func Load(dir string) (*Conf, error) { return load(dir, "/etc/hadoop/conf") }
+
+func load(dir, usual string) (*Conf, error) {
 	c := &Conf{values: map[string]string{}, final: map[string]bool{}}
 	candidates := []string{cmp.Or(dir, os.Getenv("HADOOP_CONF_DIR"))}
-	if home := os.Getenv("HADOOP_HOME"); candidates[0] == "" && home != "" {
-		candidates = []string{filepath.Join(home, "etc", "hadoop"), filepath.Join(home, "conf")}
+	if candidates[0] == "" {
+		candidates = []string{usual}
+		if home := os.Getenv("HADOOP_HOME"); home != "" {
+			candidates = []string{filepath.Join(home, "etc", "hadoop"), filepath.Join(home, "conf"), usual}
+		}
 	}
 	for _, candidate := range candidates {
 		for _, name := range []string{"core-site.xml", "hdfs-site.xml"} {
 			path := filepath.Join(candidate, name)
-			if _, err := os.Stat(path); candidate == "" || errors.Is(err, fs.ErrNotExist) {
+			if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 				continue
 			}
 			c.Dir = candidate

@@ -47,6 +47,12 @@ func LacksDataNode(err error) bool {
 	return ok && strings.Contains(e.Message, noActiveNodes)
 }
 
+// FromObserver tells whether err is an observer NameNode's refusal of what only the active one may do.
+func FromObserver(err error) bool {
+	e, ok := errors.AsType[*Exception](retry.Cause(err))
+	return ok && strings.Contains(e.Message, "is not supported in state observer")
+}
+
 // passing stands for the exceptions that are retried.
 const passing = syscall.EAGAIN
 
@@ -60,6 +66,8 @@ var exceptions = [...]struct {
 	{"FileNotFoundException", "^Path is not a file", syscall.EISDIR},
 	{"FileNotFoundException", "", syscall.ENOENT},
 	{"PathNotFoundException", "", syscall.ENOENT},
+	{"NoLocationException", "", syscall.ENOENT},
+	{"RouterResolveException", "^Cannot find locations", syscall.ENOENT},
 	{"AccessControlException", "(is not a directory)$", syscall.ENOTDIR},
 	{"AccessControlException", "^SIMPLE authentication is not enabled", syscall.ENOKEY},
 	{"AccessControlException", "", syscall.EACCES},
@@ -81,6 +89,7 @@ var exceptions = [...]struct {
 	{"InvalidPathException", "", syscall.EINVAL},
 	{"HadoopIllegalArgumentException", "", syscall.EINVAL},
 	{"IllegalArgumentException", "", syscall.EINVAL},
+	{"QueryParamException", "", syscall.EINVAL},
 	{"PathComponentTooLongException", "", syscall.ENAMETOOLONG},
 	{"MaxDirectoryItemsExceededException", "", syscall.ENOSPC},
 	{"QuotaExceededException", "", syscall.EDQUOT},
@@ -116,6 +125,11 @@ var exceptions = [...]struct {
 	{"IOException", "is a directory or file under source", syscall.EINVAL},
 	{"IOException", "^File has reached the limit on maximum number of blocks", syscall.ENOTSUP},
 	{"IOException", "could only be written to", syscall.ENOSPC},
+	{"IOException", "could only be replicated to", syscall.ENOSPC},
+	{"IOException", "^Access time for hdfs is not configured", syscall.ENOTSUP},
+	{"IOException", "is in a read only mount point$", syscall.EROFS},
+	{"IOException", "locations for both source and target should be same.$", syscall.EXDEV},
+	{"IOException", "The remote location should be exactly one.$", syscall.EXDEV},
 	{"IOException", "no eligible destination in the same namespace", syscall.EXDEV},
 	{"IOException", "encryption zone", syscall.EXDEV},
 }

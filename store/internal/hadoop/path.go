@@ -51,11 +51,8 @@ func InodePath(id uint64) string { return reserved + "/.inodes/" + strconv.Forma
 // RawPath returns the path that reads and writes an encrypted file's ciphertext.
 func RawPath(full string) string { return reserved + "/raw" + full }
 
-// Identity returns the identity of a user or principal at a cluster's servers, in whatever order they come.
+// Identity returns the identity of a user at a cluster's servers, in whatever order they come.
 func Identity(user string, servers []string) store.Identity {
-	if i := strings.IndexAny(user, "/@"); i > 0 {
-		user = user[:i]
-	}
 	return store.Identity{Cluster: strings.Join(slices.Sorted(slices.Values(servers)), ","), User: user}
 }
 

@@ -28,6 +28,9 @@ import (
 // A Login is one principal's ticket-granting ticket. Past half of its life the ticket is replaced from the keytab or
 // the ticket cache, or else renewed. It is safe for concurrent use.
 type Login struct {
+	// ServiceRealm is the realm of the cluster's servers, if that is known. It is set before the login is used.
+	ServiceRealm string
+
 	principal string
 	config    *config.Config
 	file      credentialFile
@@ -87,6 +90,9 @@ func (l *Login) start(ctx context.Context) (*Login, error) {
 
 // Principal returns the user's principal, with its realm.
 func (l *Login) Principal() string { return l.principal }
+
+// DefaultRealm returns the one that krb5.conf names.
+func (l *Login) DefaultRealm() string { return l.config.LibDefaults.DefaultRealm }
 
 // Close stops the renewals.
 func (l *Login) Close() { l.stop() }
@@ -194,7 +200,7 @@ func (l *Login) pass(ctx context.Context, service string) (pass, error) {
 		if p.client, err = l.current(); err != nil {
 			return p, err
 		}
-		if p.ticket, p.key, err = p.client.GetServiceTicket(service); err != nil {
+		if p.ticket, p.key, err = l.serviceTicket(p.client, service); err != nil {
 			return p, kdcError("get a Kerberos ticket for "+service, err)
 		}
 		return p, nil

@@ -6,6 +6,7 @@ package rpc
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -16,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"tuskfs/store/internal/hadoop"
 	"tuskfs/store/internal/kerberos"
 	"tuskfs/store/internal/link"
 	"tuskfs/store/internal/pool"
@@ -64,7 +66,18 @@ func New(config Config) *Client {
 		id:     make([]byte, 16),
 	}
 	_, _ = rand.Read(c.id) // Never fails.
+	c.group.Vet = c.refuseObserver
 	return c
+}
+
+// refuseObserver fails for an observer, which would answer with old news unless the cluster has
+// dfs.namenode.state.context.enabled. Only an active NameNode takes msync, which changes nothing.
+func (c *Client) refuseObserver(ctx context.Context, addr string) error {
+	err := c.try("msync", nil, nil)(ctx, addr)
+	if _, answered := errors.AsType[*hadoop.Exception](cmp.Or(retry.Cause(err), err)); answered && !hadoop.FromObserver(err) {
+		return nil // Old NameNodes lack the call, and a Router fails it while any subcluster is down.
+	}
+	return err
 }
 
 // Call calls a method of ClientProtocol, and outlasts failovers and restarts. A change is made at most once.

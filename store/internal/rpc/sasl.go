@@ -2,11 +2,12 @@ package rpc
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -74,7 +75,8 @@ func chooseKerberos(ctx context.Context, offer []wire.SASLAuth, addr string, con
 		}
 		if !config.expects(ctx, addr, auth.Protocol, auth.ServerID) {
 			return nil, fmt.Errorf("NameNode %s calls itself %q, which does not fit its address and "+
-				"dfs.namenode.kerberos.principal; use the host name and the hdfs-site.xml of the cluster",
+				"dfs.namenode.kerberos.principal; use the host name and the hdfs-site.xml of the cluster, "+
+				"or let the name pass with dfs.namenode.kerberos.principal.pattern",
 				addr, auth.Protocol+"/"+auth.ServerID)
 		}
 		return &auth, nil
@@ -87,7 +89,7 @@ func chooseKerberos(ctx context.Context, offer []wire.SASLAuth, addr string, con
 // Without this check, any holder of a keytab could pose as the NameNode.
 func (config *Config) expects(ctx context.Context, addr, service, host string) bool {
 	want, realm, _ := strings.Cut(config.Principal, "@")
-	if ok, _ := path.Match(config.PrincipalPattern, service+"/"+host+"@"+realm); ok || config.PrincipalPattern == "*" {
+	if matchesGlob(config.PrincipalPattern, service+"/"+host+"@"+cmp.Or(realm, config.Login.DefaultRealm())) {
 		return true
 	}
 	wantService, wantHost, _ := strings.Cut(want, "/")
@@ -96,6 +98,16 @@ func (config *Config) expects(ctx context.Context, addr, service, host string) b
 	}
 	dialed, _, _ := net.SplitHostPort(addr)
 	return strings.EqualFold(host, dialed) || strings.EqualFold(host, kerberos.CanonicalHost(ctx, dialed))
+}
+
+// matchesGlob follows Hadoop's GlobPattern, in which "*" takes slashes too and braces hold alternatives.
+func matchesGlob(glob, name string) bool {
+	pattern := strings.NewReplacer(
+		"*", ".*", "?", ".", "{", "(", ",", "|", "}", ")", "[!", "[^",
+		".", `\.`, "$", `\$`, "(", `\(`, ")", `\)`, "|", `\|`, "+", `\+`,
+	).Replace(glob)
+	ok, _ := regexp.MatchString("^("+pattern+")$", name) // A bad pattern lets nothing pass.
+	return ok
 }
 
 // chooseProtection answers the server's signed list of levels with the strongest that both sides accept.

@@ -38,6 +38,8 @@ type Auth struct {
 	Proxy bool
 	// Token returns a delegation token in its URL form.
 	Token func() (string, error)
+	// ShortName is the user's name as the owner of a file.
+	ShortName string
 }
 
 // A Client is safe for concurrent use.
@@ -86,6 +88,8 @@ type Request struct {
 	Query url.Values
 	// JSON is the body, if any.
 	JSON string
+	// Token, if set, is a delegation token that takes the place of the client's login.
+	Token string
 }
 
 // Do makes one try and returns a success or a redirect, whose body the caller closes.
@@ -119,15 +123,18 @@ func (c *Client) Do(ctx context.Context, r Request) (*http.Response, error) {
 func (c *Client) prepare(ctx context.Context, r Request) (*http.Request, error) {
 	query := url.Values{}
 	maps.Copy(query, r.Query)
-	if c.Token != nil {
+	switch {
+	case r.Token != "":
+		query.Set("delegation", r.Token)
+	case c.Token != nil:
 		token, err := c.Token()
 		if err != nil {
 			return nil, err
 		}
 		query.Set("delegation", token)
-	} else if c.Login == nil {
+	case c.Login == nil:
 		query.Set("user.name", c.User)
-	} else if c.Proxy {
+	case c.Proxy:
 		query.Set("doas", c.User)
 	}
 	req, err := http.NewRequestWithContext(ctx, r.Method, r.URL, strings.NewReader(r.JSON))
@@ -220,8 +227,13 @@ func failure(req *http.Request, resp *http.Response) error {
 
 // notHadoop may pass, because a web server listens before it has all its pages.
 func notHadoop(resp *http.Response) error {
-	return retry.Transient(fmt.Errorf("HTTP status %d without Hadoop's JSON", resp.StatusCode))
+	return retry.Transient(Status(resp.StatusCode))
 }
+
+// A Status is the error for a reply that says nothing else.
+type Status int
+
+func (s Status) Error() string { return fmt.Sprintf("HTTP status %d without Hadoop's JSON", int(s)) }
 
 func hideToken(text string, req *http.Request) string {
 	if token := req.URL.Query().Get("delegation"); token != "" {

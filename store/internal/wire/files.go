@@ -28,6 +28,7 @@ const (
 	TypeFile      = 2
 	FlagACL       = 1
 	FlagEncrypted = 2
+	FlagSnapshots = 8
 )
 
 // FSPermission holds a mode's bits.
@@ -173,6 +174,8 @@ type FSServerDefaults struct {
 	EncryptDataTransfer bool   `pb:"6,opt"`
 	TrashInterval       int64  `pb:"7,opt"`
 	KeyProviderURI      string `pb:"9,opt"`
+	// SnapshotTrashRootEnabled gives each folder that allows snapshots a trash of its own.
+	SnapshotTrashRootEnabled bool `pb:"11,opt"`
 }
 
 // Token proves the right to a block. It is empty on a cluster that has no block tokens.

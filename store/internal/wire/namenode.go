@@ -83,6 +83,20 @@ type GetQuotaUsageResponse struct {
 	Usage QuotaUsage `pb:"1"`
 }
 
+// GetContentSummaryResponse answers a request of the same form as GetQuotaUsageRequest.
+type GetContentSummaryResponse struct {
+	Summary ContentSummary `pb:"1"`
+}
+
+// ContentSummary counts all that is below a folder.
+type ContentSummary struct {
+	FileCount      int64 `pb:"2"`
+	DirectoryCount int64 `pb:"3"`
+	Quota          int64 `pb:"4"`
+	SpaceConsumed  int64 `pb:"5"`
+	SpaceQuota     int64 `pb:"6"`
+}
+
 // SetACLRequest replaces an ACL, and the mode with it.
 type SetACLRequest struct {
 	Src     string     `pb:"1"`

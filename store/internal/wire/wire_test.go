@@ -27,7 +27,7 @@ var (
 	}
 	received = []any{
 		GetListingResponse{}, GetFSStatsResponse{}, GetEZForPathResponse{}, GetACLStatusResponse{}, AppendResponse{},
-		OpReadBlock{}, PipelineAck{}, GetQuotaUsageResponse{},
+		OpReadBlock{}, PipelineAck{}, GetQuotaUsageResponse{}, GetContentSummaryResponse{},
 	}
 )
 
@@ -39,6 +39,9 @@ func fill(t *testing.T, ours reflect.Value, theirs protoreflect.Message) {
 		}
 		name, v := strings.ToLower(ours.Type().Field(f.index).Name), ours.Field(f.index)
 		d := theirs.Descriptor().Fields().ByNumber(protoreflect.FieldNumber(number))
+		if name == "snapshottrashrootenabled" {
+			continue // The library's definitions are older. TestKerberos gets it from a NameNode.
+		}
 		if d == nil || d.IsList() != f.repeated ||
 			strings.ToLower(strings.ReplaceAll(string(d.Name()), "_", "")) != name && d.Name() != "b" {
 			t.Fatalf("%s.%s is %v in Hadoop", ours.Type(), name, d)
