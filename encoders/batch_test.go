@@ -194,15 +194,15 @@ func TestSlicesTileBatches(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(1, 1))}
 	schema := structOf("n", intType, "l", listOf(textType))
 	batches := []*record.Vector{g.vector(schema, 3), g.vector(schema, 4), g.vector(schema, 2)}
-	render := func(skip, take int64) (string, error) {
+	render := func(skip, take int64) (_ string, err error) {
 		var out strings.Builder
-		err := jsonl.Write(&out, func(sink record.Sink) (err error) {
+		must(t, jsonl.Write(&out, func(sink record.Sink) error {
 			sink = selection.Slice(sink, skip, take)
 			for i := 0; i < len(batches) && err == nil; i++ {
 				err = batches[i].Emit(sink)
 			}
-			return err
-		})
+			return nil // A view does not pass ErrEnough on to the encoder either.
+		}))
 		return out.String(), err
 	}
 	whole, err := render(0, math.MaxInt64)
