@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import shlex
 import subprocess
 import urllib.request
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from .shell import CLUSTER, ROOT, run
 
@@ -22,6 +24,8 @@ class Hdfs:
     address: str
     web_address: str
     user: str = field(default_factory=getpass.getuser)
+    # The NameNode's principal, on a cluster with Kerberos. WebHDFS is not used there.
+    principal: str = ""
 
     def url(self, path: str = "") -> str:
         return f"hdfs://{self.address}/{path}"
@@ -65,10 +69,29 @@ def running_cluster(folder: Path) -> Iterator[Hdfs]:
     os.environ["no_proxy"] = "*"
     try:
         run(CLUSTER, "start", "--free-ports", "fs.trash.interval=0")
-        addresses = dict(line.rsplit(" ", 1) for line in (folder / "addresses").read_text().splitlines())
+        addresses = _addresses(folder)
         yield Hdfs(addresses["nn1 rpc"], addresses["nn1 web"])
     finally:
         run(CLUSTER, "stop")
+
+
+@contextmanager
+def secure_cluster(folder: Path) -> Iterator[Hdfs]:
+    """Yields a second cluster, with Kerberos. Until the end, all programs that are run use it and its ticket."""
+    with patch.dict(os.environ, TUSKFS_TEST_CLUSTER=str(folder)):
+        try:
+            run(CLUSTER, "start", "--free-ports", "secure")
+            for line in run(CLUSTER, "env").decode().splitlines():
+                name, value = shlex.split(line)[1].split("=", 1)
+                os.environ[name] = value
+            addresses = _addresses(folder)
+            yield Hdfs(addresses["nn1 rpc"], addresses["nn1 web"], "hdfs", "hdfs/localhost")
+        finally:
+            run(CLUSTER, "stop")
+
+
+def _addresses(folder: Path) -> dict[str, str]:
+    return dict(line.rsplit(" ", 1) for line in (folder / "addresses").read_text().splitlines())
 
 
 @contextmanager

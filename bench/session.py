@@ -62,7 +62,10 @@ class Session:
     def rclone(self, command: str = "mount", *flags: str) -> Iterator[Path]:
         if not shutil.which("rclone"):
             raise RuntimeError("rclone is missing: install it, or micromamba for bench/run to install it with")
-        remote = f":hdfs,namenode='{self.hdfs.address}',username={self.hdfs.user}:/"
+        login = f"username={self.hdfs.user}"
+        if self.hdfs.principal:
+            login = f"service_principal_name={self.hdfs.principal},data_transfer_protection=authentication"
+        remote = f":hdfs,namenode='{self.hdfs.address}',{login}:/"
         with self.folder() as cache, self._mount_point() as mount:
             words = ["rclone", command, "--config=", "--log-level=ERROR", f"--cache-dir={cache}", *flags]
             with subprocess.Popen([*words, remote, str(mount)]) as daemon:

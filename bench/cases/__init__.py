@@ -9,6 +9,7 @@ CASES: dict[str, Callable[[Session], Iterator[str]]] = {
     "large": raw.large,
     "random": raw.random_reads,
     "small": raw.small,
+    "secure": raw.secure,
     "latency": raw.latency,
     "tfrecord": formats.tfrecord,
     "sequencefile": formats.sequence_file,

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from .. import agree
-from ..hdfs import delayed
+from ..hdfs import delayed, secure_cluster
 from ..peers import hadoop_fs
 from ..report import race, size
 from ..session import Mounter, Session, seconds_on_warm_memory
@@ -82,6 +82,15 @@ def small(s: Session) -> Iterator[str]:
     for tool, label in ((cat, "cat"), (ls, "ls -l")):
         ours, theirs = _checked_and_timed(s, tool, tool(local.parent))
         yield race(f"`{label}` of {count:,} small files, cold", ours, "rclone mount", theirs, 2)
+
+
+def secure(s: Session) -> Iterator[str]:
+    """small, on a cluster with Kerberos and block tokens"""
+    local = s.data.small_files(2000)
+    with s.folder() as folder, secure_cluster(folder) as hdfs:
+        hadoop_fs("-put", "-t", "8", local, "/")
+        for row in small(replace(s, hdfs=hdfs, uploaded={local})):
+            yield row.replace("| ", "| Kerberos: ", 1)
 
 
 def _checked_and_timed(s: Session, work: Callable[[Path], object], expected: object) -> tuple[float, float]:
