@@ -73,7 +73,8 @@ func checkOldWeb(t *testing.T, c *cluster.Cluster, except ...string) {
 func TestContractOnHadoop2(t *testing.T) {
 	for version, except := range map[string][]string{
 		"2.10.2": nil, "2.7.7": nil,
-		"2.6.5": {"ChangeWhileOpen", "RewriteWhileOpen", "ContinuedBy", "append"}, // It cannot truncate.
+		// It cannot truncate, and its WebHDFS, through which the tests make files, mangles some names.
+		"2.6.5": {"ChangeWhileOpen", "RewriteWhileOpen", "ContinuedBy", "append", "Names"},
 	} {
 		t.Run(version, func(t *testing.T) {
 			c := cluster.StartExtra(t, cluster.Default, cluster.Release(version))

@@ -88,13 +88,13 @@ func (a *appender) try(ctx context.Context) error {
 	if opened.Block != nil {
 		w.last = &opened.Block.Block
 	}
-	if opened.Stat.FileID == 0 {
+	if opened.Stat == nil {
 		// Hadoop 2.6 does not say which file it has opened, cannot start a new block, and cannot take an append back.
 		w.status = status
 		return cmp.Or(w.complete(ctx), fmt.Errorf("a safe append takes Hadoop 2.7: %w", errors.ErrUnsupported))
 	}
 	defer w.Close()
-	if err := a.begin(ctx, w, &opened.Stat); err != nil {
+	if err := a.begin(ctx, w, opened.Stat); err != nil {
 		return err
 	}
 	if opened.Block != nil && request.Flag&wire.FlagNewBlock == 0 {

@@ -188,10 +188,10 @@ type AppendRequest struct {
 	Flag       int    `pb:"3"`
 }
 
-// AppendResponse has no Block if the file is empty or its last block is full.
+// AppendResponse has no Block if the file is empty or its last block is full. Hadoop 2.6 sends no Stat.
 type AppendResponse struct {
-	Block *LocatedBlock  `pb:"1"`
-	Stat  HDFSFileStatus `pb:"2"`
+	Block *LocatedBlock   `pb:"1"`
+	Stat  *HDFSFileStatus `pb:"2"`
 }
 
 // AddBlockRequest commits the Previous block and asks for another.
