@@ -50,7 +50,7 @@ func (o *options) addConnectFlags(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.StringVar(&c.User, "user", "", "HDFS user `NAME` (default HADOOP_USER_NAME, or the login name)")
 	flags.StringVar(&c.HadoopConf, "hadoop-conf", "",
-		"`DIR` with core-site.xml (default HADOOP_CONF_DIR, or under HADOOP_HOME)")
+		"`DIR` with core-site.xml (default HADOOP_CONF_DIR, under HADOOP_HOME, or /etc/hadoop/conf)")
 	flags.StringVar(&c.Keytab, "keytab", "", "log in to Kerberos from this `FILE`, and not from the ticket cache")
 	flags.StringVar(&c.Principal, "principal", "", "Kerberos principal `NAME` in the keytab")
 	flags.StringVar(&c.WebHDFS, "webhdfs", "", "`URL` of the NameNode's web server (default from the configuration)")
