@@ -72,8 +72,9 @@ func checkOldWeb(t *testing.T, c *cluster.Cluster, except ...string) {
 
 func TestContractOnHadoop2(t *testing.T) {
 	for version, except := range map[string][]string{
-		"2.10.2": nil, "2.7.7": nil,
-		// It cannot truncate, and its WebHDFS, through which the tests make files, mangles some names.
+		"2.10.2": nil,
+		// The tests make their files through WebHDFS, which in 2.7 and 2.6 mangles some names. 2.6 cannot truncate.
+		"2.7.7": {"Names"},
 		"2.6.5": {"ChangeWhileOpen", "RewriteWhileOpen", "ContinuedBy", "append", "Names"},
 	} {
 		t.Run(version, func(t *testing.T) {
