@@ -15,7 +15,7 @@ const docsDemoDir = "/tmp/tuskfs-demo"
 
 // enterDemo mounts the demo at $2, unless an earlier block has, and makes the shell behave like a user's.
 const enterDemo = `export TMPDIR=$PWD PATH=$1:$PATH
-tuskfs demo >/dev/null
+mountpoint -q "$2" || tuskfs demo >/dev/null
 cd "$2"
 set +euo pipefail
 exec 2>&1

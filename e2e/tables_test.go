@@ -25,7 +25,7 @@ func historySeeds(short ...string) (seeds []string, long bool) {
 // verifyHistories runs a writer of tables, and compares each version with what the writer read back.
 func verifyHistories(t *testing.T, script string, args func(dir string) []string) {
 	dir, scripts := t.TempDir(), filepath.Join(formattest.Root(t), "vfs/dataset/testdata/histories")
-	command := append([]string{formattest.Python(t), "-B", filepath.Join(scripts, script)}, args(dir)...)
+	command := append([]string{formattest.Python(t), filepath.Join(scripts, script)}, args(dir)...)
 	succeedWithin(t, shell(t, t.TempDir(), `exec "$@"`, command...), time.Hour)
 	succeed(t, shell(t, dir, `find . -name '*.crc' -delete`))
 	verifyCases(t, dir)

@@ -3,6 +3,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tuskfs-dev
+# Without stored bytecode, every import of pandas or TensorFlow takes seconds longer.
+export PYTHONPYCACHEPREFIX=$cache/bytecode
+unset PYTHONDONTWRITEBYTECODE
 
 die() {
 	echo "${0##*/}: $*" >&2

@@ -35,7 +35,7 @@ show 'A Delta table, as it is now and as it first was.' 'cat stock/all-parts.csv
 show 'Search every format at once.' 'grep -r 北京 .views'
 typed='Add .parquet or .arrow to load any of them with its types.'
 load='import pandas; print(pandas.read_parquet("events/all-parts.parquet").dtypes)'
-if python3 -c 'import pandas, pyarrow' 2>/dev/null
+if python3 -c 'from importlib.util import find_spec; assert find_spec("pandas") and find_spec("pyarrow")' 2>/dev/null
 then show "$typed" "python3 -c '$load'"
 else printf '\n# %s With pandas and pyarrow installed:\n# %s\n' "$typed" "python3 -c '$load'"
 fi
