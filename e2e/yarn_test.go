@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,15 +27,17 @@ func TestYARNRecipe(t *testing.T) {
 	})
 	page := must(os.ReadFile(filepath.Join(formattest.Root(t), "docs/recipes.md")))(t)
 	recipe := regexp.MustCompile("(?s)## YARN logs\n.*?```sh\n(.*?)```").FindSubmatch(page)[1]
-	want := ""
+	var byGrep, byOption string
 	for _, node := range []string{"node1", "node2"} {
-		for _, container := range []string{"1", "2"} {
-			want += strings.Replace(yarnApplication, "/", "/.views/", 1) + node + `_8041.jsonl:` +
-				`{"container":"container_1706572800000_0001_01_00000` + container +
-				`","log":"stderr","line":"java.lang.OutOfMemoryError: 堆"}` + "\n"
+		for i, row := range []int{3, 9} {
+			fields := fmt.Sprintf(`"container":"container_1706572800000_0001_01_00000%d","log":"stderr",`, i+1) +
+				`"line":"java.lang.OutOfMemoryError: 堆"`
+			file := strings.TrimPrefix(yarnApplication, "app-logs/") + node + "_8041"
+			byGrep += fmt.Sprintf("app-logs/.views/%s.jsonl:{%s}\n", file, fields)
+			byOption += fmt.Sprintf(`{%s,"_file":%q,"_row":%d}`+"\n", fields, file, row)
 		}
 	}
-	want += strings.Repeat("starting 2\n\njava.lang.OutOfMemoryError: 堆\n\tat Main.main\n", 2)
+	want := byGrep + byOption + strings.Repeat("starting 2\n\njava.lang.OutOfMemoryError: 堆\n\tat Main.main\n", 2)
 	same(t, "the output", s.Shell(t, string(recipe)), want)
 }
 

@@ -17,8 +17,7 @@ func Allocated(do func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
-// NeedPools skips a test under the race detector, which empties pools at random. End the test's name in
-// AllocatesNothing, so that scripts/test runs it again without.
+// NeedPools skips a test under the race detector, which empties pools at random.
 func NeedPools(t *testing.T) {
 	info, _ := debug.ReadBuildInfo()
 	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
