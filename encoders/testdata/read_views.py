@@ -28,6 +28,8 @@ def spread(value, name, header, cells):
     if isinstance(value, dict) and (name not in header or any(f"{name}.{key}" in header for key in value)):
         for key, field in value.items():
             spread(field, key if name is None else f"{name}.{key}", header, cells)
+    elif value == {} and any(column.startswith(f"{name}.") for column in header):
+        pass  # a struct with no field, where others have some
     elif value is not None:
         assert (name or "value") in header or name in header, f"no column for {name}"
         cells["value" if name is None else name] = value
