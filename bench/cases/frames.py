@@ -60,7 +60,7 @@ def avro(s: Session) -> Iterator[str]:
     """3 M rows of Avro into polars against polars.read_avro"""
 
     def load(source: Path) -> pl.DataFrame:
-        return pl.read_ipc(f"{source}.arrow")
+        return pl.read_ipc(Path(f"{source}.arrow").read_bytes())  # A mapping would keep the mount busy.
 
     yield _race(s, "Avro into polars", s.data.avro(), load, "`polars.read_avro`", pl.read_avro, pl.DataFrame.equals, 2)
 
